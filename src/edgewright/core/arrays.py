@@ -1,0 +1,22 @@
+"""Names for the array types that the interfaces use."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Nodes = tuple[Hashable, ...]
+
+
+def pair_count(n_nodes: int) -> int:
+    return n_nodes * (n_nodes - 1) // 2
+
+
+def pair_index(heads: Any, tails: Any, n_nodes: int) -> Indices:
+    """Where pairs of distinct nodes stand in the order (0, 1), (0, 2), ..., (p − 2, p − 1)."""
+    low, high = np.minimum(heads, tails), np.maximum(heads, tails)
+    return np.asarray(low * (2 * n_nodes - low - 3) // 2 + high - 1)

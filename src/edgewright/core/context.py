@@ -1,0 +1,61 @@
+"""The sizes and scales from which settings that were left out are chosen."""
+
+import math
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from edgewright.core.cost import Cost
+from edgewright.core.data import Data, Moments, Samples
+from edgewright.core.model import Model
+from edgewright.core.problem import Problem
+
+
+def opening_moments(data: Data, robust: bool) -> Moments:
+    """The location and scatter that a fit starts from."""
+    return data.central_moments if robust and isinstance(data, Samples) else data.plain_moments
+
+
+@attrs.frozen(eq=False, slots=False)
+class Context:
+    """The data as `resolve` sees them. With several groups, the smallest one speaks for all."""
+
+    groups: tuple[Data, ...]
+    model: Model
+    robust: bool
+
+    @property
+    def data(self) -> Data:
+        return min(self.groups, key=lambda group: group.n_samples)
+
+    @property
+    def samples(self) -> Samples:
+        """The rows, which a robust weighting always has."""
+        assert isinstance(self.data, Samples)
+        return self.data
+
+    @property
+    def n_samples(self) -> float:
+        return self.data.n_samples
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.data.nodes)
+
+    @property
+    def rank(self) -> int:
+        return self.model.rank(self.n_nodes)
+
+    @property
+    def noise(self) -> float:
+        """The size of the largest chance correlations."""
+        return math.sqrt(math.log(self.n_nodes) / self.n_samples)
+
+    @cached_property
+    def typical_diagonal(self) -> float:
+        """A rough size for the matrix's diagonal entries, in the data's units to the power −2."""
+        nothing = np.zeros(self.model.size(self.n_nodes))
+        scatter = opening_moments(self.data, self.robust).scatter
+        start = Problem(self.model, scatter, Cost(nothing, nothing), self.data.nodes).start()
+        return float(np.median(start.matrix().diagonal()))

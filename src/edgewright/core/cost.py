@@ -1,0 +1,74 @@
+"""A penalty laid out over a model's parameters. Concave penalties are majorised here, and nowhere else."""
+
+import attrs
+import numpy as np
+
+from edgewright.core.arrays import Flags, Floats, Indices, Nodes, pair_count
+from edgewright.core.edges import EdgeRules
+from edgewright.core.errors import SettingError
+from edgewright.core.model import Model
+from edgewright.core.penalty import Penalty
+from edgewright.core.point import Point
+
+
+@attrs.frozen(eq=False)
+class Cost:
+    """Parameter e costs entry[e]·φ(|x|)/φ′(0) + (ridge[e]/2)·x², where φ is `shape`, or a line if that is None."""
+
+    #: The slope at zero, which is infinite on a forbidden edge.
+    entry: Floats
+    ridge: Floats
+    shape: Penalty | None = None
+    shape_entry: float = 1.0
+
+    @classmethod
+    def of(cls, penalty: Penalty, rules: EdgeRules, model: Model, nodes: Nodes, factor: float = 1.0) -> "Cost":
+        slope = float(penalty.slope(np.zeros(1))[0])
+        if not 0 <= slope < np.inf:
+            raise SettingError(f"{penalty!r} has the slope {slope} at 0, where it must be finite and not negative.")
+        entry, ridge = np.zeros((2, model.size(len(nodes))))
+        pairs = slice(pair_count(len(nodes)))
+        entry[pairs] = factor * model.edge_multiplicity * slope
+        if penalty.ridge:
+            ridge[pairs] = factor * model.edge_multiplicity * penalty.ridge
+        rules.apply(nodes, entry[pairs], ridge[pairs])
+        return cls(entry, ridge) if penalty.convex or slope == 0 else cls(entry, ridge, penalty, slope)
+
+    def slopes(self, index: Indices, values: Floats) -> Floats:
+        """The weights of the l1 penalty that touches the concave part at these values, and lies above it elsewhere."""
+        if self.shape is None:
+            return self.entry[index]
+        return self.entry[index] * (self.shape.slope(np.abs(values)) / self.shape_entry)
+
+    def gradient(self, index: Indices, values: Floats) -> Floats:
+        """The derivative at values that are not zero."""
+        return np.asarray(np.sign(values) * self.slopes(index, values) + self.ridge[index] * values)
+
+    def value(self, index: Indices, values: Floats) -> float:
+        sizes = np.abs(values)
+        concave = sizes if self.shape is None else self.shape.value(sizes) / self.shape_entry
+        return float(self.entry[index] @ concave + self.ridge[index] @ sizes**2 / 2)
+
+    def majorised(self, point: Point) -> "Cost":
+        """The convex cost that touches this one at the point."""
+        if self.shape is None:
+            return self
+        entry = self.entry.copy()
+        entry[point.support] = self.slopes(point.support, point.parameters[point.support])
+        return Cost(entry, self.ridge)
+
+    def pilot(self, model: Model) -> "Cost":
+        """The convex cost whose minimiser is a good start for this one, since a concave cost has poor local minima.
+
+        A sign constraint makes the unpenalised fit sparse and finite. Without one it takes the l1 penalty to do that.
+        """
+        return Cost(np.where(self.allowed, 0.0, np.inf) if model.nonnegative_edges else self.entry, self.ridge)
+
+    @property
+    def allowed(self) -> Flags:
+        return self.entry < np.inf
+
+    @property
+    def free(self) -> Flags:
+        """The parameters that cost nothing."""
+        return np.asarray((self.entry == 0) & (self.ridge == 0))

@@ -1,0 +1,43 @@
+"""What edgewright raises. Every message names the cause and, where there is one, the remedy."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class EdgewrightError(ValueError):
+    """The base of all errors that the caller can mend."""
+
+
+class InputError(EdgewrightError):
+    """The data cannot be used as given."""
+
+
+class SettingError(EdgewrightError):
+    """A method, part or setting is unknown, out of range, or does not go with the others."""
+
+
+class NoSolutionError(EdgewrightError):
+    """The problem as posed has no finite answer."""
+
+
+class CollapseError(NoSolutionError):
+    """The sample weights fell on so few rows that the fit no longer describes the table."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit stopped with its residual above the tolerance."""
+
+
+def listing(names: Iterable[object], limit: int = 8) -> str:
+    """Quote some names for a message."""
+    quoted = [repr(name) for name in names]
+    more = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
+    return ", ".join(quoted[:limit]) + more
+
+
+def unknown(kind: str, name: object, choices: Iterable[object]) -> SettingError:
+    """The error for a name that is not among the choices."""
+    choices = list(choices)
+    close = difflib.get_close_matches(str(name).lower(), [str(choice) for choice in choices], n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return SettingError(f"Unknown {kind} {name!r}.{hint} The choices are {listing(choices, 30) or 'none'}.")

@@ -1,0 +1,137 @@
+"""The result of a fit, in the data's own units and names."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+from edgewright import kernels
+from edgewright.core.arrays import Flags, Floats, Nodes
+from edgewright.core.errors import listing
+from edgewright.core.loop import Graph
+from edgewright.core.recipe import Recipe
+from edgewright.core.selector import Selection
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: A weight below this share of the median weight is negligible.
+NEGLIGIBLE = 0.02
+
+
+@attrs.frozen(eq=False, slots=False, repr=False, kw_only=True)
+class Fit:
+    """A learned graph."""
+
+    #: The node names, in the matrix's order.
+    nodes: list[object]
+    #: The columns that were left out, because they are empty or constant.
+    dropped: list[object]
+    n_samples: float
+    #: The recipe with every chosen value filled in. Fitting it to the same data gives this fit again.
+    recipe: Recipe
+    #: What the selector tried and chose, if one ran.
+    selection: Selection | None
+    #: Anything else that the user should know about this fit.
+    notes: tuple[str, ...]
+    _graph: Graph
+    _units: Floats | None
+    _columns: Nodes
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """The Laplacian or precision matrix: exactly symmetric, with exact zeros."""
+        return self._in_data_units(self._graph.point.matrix(), -1)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """The (pseudo-)inverse of `matrix`."""
+        return self._in_data_units(self._graph.point.covariance().copy(), 1)
+
+    @cached_property
+    def location(self) -> Floats:
+        """The fitted mean, or zeros for a fit to a covariance."""
+        return self._graph.moments.location * (1.0 if self._units is None else self._units)
+
+    @property
+    def residual(self) -> float:
+        """The optimality check, on the scatter reweighted at this estimate."""
+        return self._graph.residual
+
+    @property
+    def converged(self) -> bool:
+        return self.residual <= self.recipe.tol
+
+    @cached_property
+    def edges(self) -> "pd.DataFrame":
+        """The columns `source`, `target` and `weight`, by falling absolute weight."""
+        import pandas as pd
+
+        point, diagonal = self._graph.point, self.matrix.diagonal()
+        heads, tails = kernels.pairs.ends_of(point.edges, point.n_nodes)
+        values = point.parameters[point.edges]
+        if self._units is not None:
+            values = values / (self._units[heads] * self._units[tails])
+        weights = point.model.edge_weights(values, diagonal[heads], diagonal[tails])
+        order = np.argsort(-np.abs(weights), kind="stable")
+        names = pd.Index(self.nodes, tupleize_cols=False)
+        return pd.DataFrame({"source": names[heads[order]], "target": names[tails[order]], "weight": weights[order]})
+
+    @property
+    def sample_weights(self) -> Floats:
+        """Each row's weight. They sum to 1, and there are none for a fit to a covariance."""
+        weights = self._graph.moments.weights
+        return np.empty(0) if weights is None else weights
+
+    @cached_property
+    def outlier_rows(self) -> Flags:
+        """The rows whose weight is negligible."""
+        weights = self.sample_weights
+        return weights <= NEGLIGIBLE * np.median(weights) if len(weights) else np.zeros(0, bool)
+
+    @cached_property
+    def outlier_cells(self) -> Flags:
+        """The cells that the weighting set aside one by one. A weighting of whole rows flags none."""
+        return np.zeros((len(self.sample_weights), len(self._columns)), bool)
+
+    def summary(self) -> str:
+        """What was fitted, what was chosen, and what was set aside."""
+        recipe, selection = self.recipe, self.selection
+        lines = {
+            "Graph": f"{len(self.nodes)} nodes, {len(self._graph.point.edges)} edges, from {self.n_samples:g} rows",
+            "Model": describe(recipe.model),
+            "Weighting": describe(recipe.weighting),
+            "Penalty": " + ".join(map(describe, recipe.penalty.terms)) or "none",
+            "Scale": describe(recipe.transform),
+            "Solver": describe(recipe.solver),
+        }
+        if selection:
+            failed = sum(candidate.failure is not None for candidate in selection.candidates)
+            lines["Chosen"] = (
+                f"{selection.setting} {selection.value:.4g}, by {selection.criterion} "
+                f"({len(selection.candidates)} tried" + (f", {failed} failed)" if failed else ")")
+            )
+        if recipe.weighting and recipe.weighting.robust:
+            lines["Set aside"] = f"{self.outlier_rows.sum()} of {self.n_samples:g} rows, as outliers"
+        if self.dropped:
+            lines["Left out"] = f"the empty or constant columns {listing(self.dropped, 20)}"
+        lines["Converged"] = f"{'yes' if self.converged else 'NO'} (residual {self.residual:.1e})"
+        return "\n".join([*(f"{label:<10} {text}" for label, text in lines.items()), *self.notes])
+
+    def __repr__(self) -> str:
+        state = "converged" if self.converged else "NOT converged"
+        return f"<Fit: {len(self.nodes)} nodes, {len(self._graph.point.edges)} edges, {state}>"
+
+    def _in_data_units(self, matrix: Floats, power: int) -> Floats:
+        if self._units is not None:
+            kernels.pairs.rescale(matrix, self._units**power, matrix)
+        return matrix
+
+
+def describe(part: object) -> str:
+    """A part's name and the settings that it has, rounded for reading."""
+    fields = attrs.fields(type(part)) if attrs.has(type(part)) else ()
+    values = {field.name: getattr(part, field.name) for field in fields}
+    shown = [f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v!r}" for k, v in values.items() if v is not None]
+    return type(part).__name__ + (f"({', '.join(shown)})" if shown else "")

@@ -1,0 +1,125 @@
+"""The one reweighting loop: weigh the rows, form the scatter, solve, check, and repeat until settled."""
+
+import logging
+import math
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from edgewright.core.collapse import check_collapse
+from edgewright.core.context import opening_moments
+from edgewright.core.cost import Cost
+from edgewright.core.data import Data, Moments, Samples
+from edgewright.core.errors import SettingError
+from edgewright.core.point import Point
+from edgewright.core.problem import Problem
+from edgewright.core.recipe import Recipe
+from edgewright.core.solver import Solver, minimise
+from edgewright.core.weighting import Evidence, Weighting
+
+logger = logging.getLogger("edgewright")
+
+#: How closely a fit is settled when it serves only as the start of another.
+ROUGH_TOL = 2e-2
+_MAX_REWEIGHTINGS = 300
+
+
+@attrs.frozen(eq=False)
+class Graph:
+    """One group's estimate, the moments reweighted at it, and its residual on those."""
+
+    point: Point
+    moments: Moments
+    residual: float
+
+
+#: One graph for each group. A single table is the case of one group.
+Outcome = tuple[Graph, ...]
+
+
+def settle(groups: Sequence[Data], recipe: Recipe, start: Outcome | None = None) -> Outcome:
+    """Fit a recipe whose parts and settings are all filled in, from its own robust start or from an earlier outcome."""
+    cost = cost_of(recipe, groups[0])
+    if start is None and cost.shape is not None:
+        start = _iterate(groups, recipe, cost.pilot(recipe.model), None, max(recipe.tol, ROUGH_TOL))
+    return _iterate(groups, recipe, cost, start, recipe.tol)
+
+
+def cost_of(recipe: Recipe, data: Data) -> Cost:
+    assert recipe.weighting is not None
+    return Cost.of(recipe.penalty, recipe.edges, recipe.model, data.nodes, recipe.weighting.penalty_factor)
+
+
+def _iterate(groups: Sequence[Data], recipe: Recipe, cost: Cost, start: Outcome | None, tol: float) -> Outcome:
+    starts: Sequence[Graph | None] = start or [None] * len(groups)
+    return tuple(_reweight(data, recipe, cost, graph, tol) for data, graph in zip(groups, starts, strict=True))
+
+
+def _reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: float) -> Graph:
+    weighting, solver = recipe.weighting, recipe.solver
+    assert weighting is not None and isinstance(solver, Solver)  # noqa: PT018
+
+    def problem_at(moments: Moments) -> Problem:
+        return Problem(recipe.model, moments.scatter, cost, data.nodes)
+
+    point = start.point if start else None
+    if not weighting.robust or not isinstance(data, Samples):
+        point, residual = minimise(problem_at(data.plain_moments), solver, point, tol)
+        return Graph(point, data.plain_moments, residual)
+
+    moments = start.moments if start else opening_moments(data, robust=True)
+    factors, residual = _FactorSearch(), 1.0
+    for count in range(1, _MAX_REWEIGHTINGS + 1):
+        # There is no use in solving far below the change that the next reweighting will bring.
+        target = max(tol / 2, min(ROUGH_TOL / 2, residual / 50))
+        point, reached = minimise(problem_at(moments), solver, point, target)
+        evidence = Evidence(data, moments.location, point)
+        reweighted = reweigh(weighting, evidence)
+        residual = problem_at(reweighted).residual(point)
+        # The location is part of the estimate, and its error barely shows in the scatter.
+        drift = float(np.abs((reweighted.location - moments.location) / data.profile.spread).max())
+        logger.debug("Reweighting %d: residual %.1e", count, residual)
+        settled = residual <= tol and drift <= 10 * tol
+        finished = settled or reached > target or count == _MAX_REWEIGHTINGS
+        check_collapse(weighting, evidence, reweighted, finished)
+        if finished:
+            break
+        moments = reweighted.with_factor(factors.next(moments.factor, reweighted.factor))
+    assert point is not None
+    # The location that is reported is the one at which the rows were last weighed.
+    return Graph(point, attrs.evolve(reweighted, location=evidence.location), residual)
+
+
+def reweigh(weighting: Weighting, evidence: Evidence) -> Moments:
+    trust = weighting.weigh(evidence)
+    weights = np.asarray(trust.weights, dtype=float)
+    valid = weights.shape == (evidence.samples.n_samples,) and weights.min() >= 0 and 0 < weights.sum() < math.inf
+    if not valid or not 0 < trust.factor < math.inf:
+        raise SettingError(
+            f"{type(weighting).__name__}.weigh must return a finite, non-negative weight for each row, "
+            "not all zero, and a positive factor."
+        )
+    return evidence.samples.moments(weights, trust.factor)
+
+
+@attrs.define
+class _FactorSearch:
+    """Secant steps on the logarithm of the consistency factor.
+
+    Where the factor depends on the estimate, as Student-t's does, plain iteration corrects the overall scale by
+    only about ν/(ν + p) of its error each time. A constant factor passes through unchanged.
+    """
+
+    last: tuple[float, float] | None = None
+    gain: float = 1.0
+
+    def next(self, used: float, proposed: float) -> float:
+        position, gap = math.log(used), math.log(proposed / used)
+        if self.last is not None and gap != 0 and position != self.last[0]:
+            slope = (gap - self.last[1]) / (position - self.last[0])
+            self.gain = min(max(-1 / slope, 1.0), 8 * self.gain, 500.0) if slope < 0 else min(3 * self.gain, 500.0)
+        self.last = position, gap
+        if self.gain == 1:
+            return proposed
+        return used * math.exp(math.copysign(min(self.gain * abs(gap), max(abs(gap), 0.7)), gap))

@@ -1,0 +1,96 @@
+"""The Penalty role: what does an edge cost?"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
+
+import attrs
+import numpy as np
+
+from edgewright.core.arrays import Floats
+
+if TYPE_CHECKING:
+    from edgewright.core.context import Context
+
+
+class Penalty:
+    """A cost φ(t) + (ridge/2)·t² on each edge's size t = |x|, where φ is concave and rising, with φ(0) = 0.
+
+    `value` and `slope` work elementwise, in plain numpy. Solvers see only the slopes, as weights of an l1 penalty,
+    so any penalty runs at full speed. A setting called `strength` that is None is searched for by a selector.
+    """
+
+    #: Whether φ is a straight line. If so the problem is convex, and one solve is enough.
+    linear: ClassVar[bool] = False
+
+    def value(self, sizes: Floats) -> Floats:
+        """φ(t)."""
+        return np.zeros_like(sizes)
+
+    def slope(self, sizes: Floats) -> Floats:
+        """φ′(t), which must be finite at 0."""
+        return np.zeros_like(sizes)
+
+    @property
+    def ridge(self) -> float:
+        return 0.0
+
+    def resolve(self, context: "Context") -> "Penalty":
+        """A copy with the settings that were left out, other than `strength`, chosen from the data."""
+        return self
+
+    @property
+    def terms(self) -> tuple["Penalty", ...]:
+        return (self,)
+
+    def map(self, change: Callable[["Penalty"], "Penalty"]) -> "Penalty":
+        """Apply a change to each term."""
+        return change(self)
+
+    @property
+    def convex(self) -> bool:
+        return all(term.linear for term in self.terms)
+
+    @property
+    def needs_strength(self) -> bool:
+        return any(_lacks_strength(term) for term in self.terms)
+
+    def with_strength(self, strength: float) -> "Penalty":
+        """Fill in the strength where it was left out."""
+        return self.map(lambda term: attrs.evolve(term, strength=strength) if _lacks_strength(term) else term)  # type: ignore[misc]
+
+    def __add__(self, other: "Penalty") -> "Penalty":
+        return Sum(self.terms + other.terms) if isinstance(other, Penalty) else NotImplemented
+
+
+def _lacks_strength(term: Penalty) -> bool:
+    return getattr(term, "strength", 0.0) is None
+
+
+@attrs.frozen(repr=False)
+class Sum(Penalty):
+    """What `+` makes. The empty sum is no penalty at all."""
+
+    parts: tuple[Penalty, ...] = ()
+
+    def value(self, sizes: Floats) -> Floats:
+        return sum((part.value(sizes) for part in self.parts), np.zeros_like(sizes))
+
+    def slope(self, sizes: Floats) -> Floats:
+        return sum((part.slope(sizes) for part in self.parts), np.zeros_like(sizes))
+
+    @property
+    def ridge(self) -> float:
+        return sum(part.ridge for part in self.parts)
+
+    def resolve(self, context: "Context") -> Penalty:
+        return self.map(lambda term: term.resolve(context))
+
+    @property
+    def terms(self) -> tuple[Penalty, ...]:
+        return self.parts
+
+    def map(self, change: Callable[[Penalty], Penalty]) -> Penalty:
+        return Sum(tuple(change(part) for part in self.parts))
+
+    def __repr__(self) -> str:
+        return " + ".join(map(repr, self.parts)) or "None"

@@ -1,0 +1,104 @@
+"""One penalised log-determinant problem, and the optimality check that every fit is held to."""
+
+import math
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from edgewright import kernels
+from edgewright.core.arrays import Flags, Floats, Indices, Nodes, pair_count
+from edgewright.core.cost import Cost
+from edgewright.core.model import Model
+from edgewright.core.point import Point, factorise
+
+
+@attrs.frozen(eq=False, slots=False)
+class Problem:
+    """Minimise −logdet Θ(x) + tr(S Θ(x)) + cost(x) over the model's feasible set."""
+
+    model: Model
+    scatter: Floats
+    cost: Cost
+    nodes: Nodes
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def linear(self) -> Floats:
+        """The vector c with tr(S Θ(x)) = cᵀx."""
+        return self.model.adjoint(self.scatter)
+
+    @cached_property
+    def scale(self) -> Floats:
+        """The unit of each entry of the residual."""
+        scale = self.model.gradient_scale(self.scatter)
+        if not self.model.units_per_column:
+            # Such a model's scale can vanish, or be dwarfed by the penalty, and rounding error would then dominate.
+            slopes = np.where(self.cost.allowed, self.cost.entry, 0.0)
+            scale = np.maximum(scale, 1e-6 * (slopes + np.sqrt(self.cost.ridge)))
+        return scale
+
+    @cached_property
+    def nonnegative(self) -> Flags:
+        return self.model.nonnegative(self.n_nodes)
+
+    @cached_property
+    def node_order(self) -> Indices:
+        """An order of the nodes that depends on the data alone, for solvers whose path depends on their order."""
+        factors = 1 / self.model.units(self.scatter.diagonal())
+        return np.argsort(np.abs(self.scatter) @ factors * factors, kind="stable")
+
+    def point(self, parameters: Floats) -> Point:
+        return Point(self.model, parameters, self.n_nodes)
+
+    def start(self) -> Point:
+        return self.point(self.model.start(self))
+
+    def objective(self, point: Point) -> float:
+        values = point.parameters[point.support]
+        return float(self.linear[point.support] @ values + self.cost.value(point.support, values) - point.logdet)
+
+    def violations(self, point: Point) -> Floats:
+        """The size of each entry of the minimum-norm subgradient, in units of `scale`."""
+        out = kernels.pairs.violations_at_zero(self.linear, point.fitted, self.cost.entry, self.nonnegative, self.scale)
+        support = point.support
+        gradient = self.linear[support] - point.fitted[support] + self.cost.gradient(support, point.parameters[support])
+        out[support] = np.abs(gradient) / self.scale[support]
+        return out
+
+    def residual(self, point: Point) -> float:
+        """The largest violation: 0 at a stationary point, and infinite outside the feasible set."""
+        support = point.support
+        outside = (point.parameters[support] < 0) & self.nonnegative[support] | (self.cost.entry[support] == np.inf)
+        return math.inf if outside.any() or not point.feasible else float(self.violations(point).max())
+
+    def imbalance(self, point: Point) -> float:
+        """How fast the objective falls as the whole matrix is scaled up.
+
+        It is 0 at a stationary point. Along a path that runs off to infinity the residual fades, but this stays near 1.
+        """
+        values = point.parameters[point.support]
+        spent = (self.linear[point.support] + self.cost.gradient(point.support, values)) @ values
+        return float(self.model.rank(self.n_nodes) - spent)
+
+    def working_set(self, point: Point, violations: Floats, per_node: int, floor: float) -> Indices:
+        """The support, the nodes' own parameters, and each node's worst violators above the floor."""
+        chosen = np.zeros(len(violations), bool)
+        outside = violations.copy()
+        outside[point.support] = 0.0
+        kernels.pairs.best_per_node(outside, self.n_nodes, per_node, floor, chosen)
+        chosen[point.support] = chosen[pair_count(self.n_nodes) :] = True
+        return np.flatnonzero(chosen)
+
+    def has_singular_scatter(self) -> bool:
+        correlation = np.empty_like(self.scatter)
+        kernels.pairs.rescale(self.scatter, self.scatter.diagonal() ** -0.5, correlation)
+        correlation.flat[:: self.n_nodes + 1] -= 1e-12
+        return factorise(correlation) is None
+
+    def name_pair(self, pair: int) -> str:
+        heads, tails = kernels.pairs.ends_of(np.array([pair]), self.n_nodes)
+        return f"{self.nodes[heads[0]]!r} and {self.nodes[tails[0]]!r}"

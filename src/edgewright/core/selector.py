@@ -1,0 +1,67 @@
+"""The Selector role: which strength, or which set of edges, is best?"""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+import attrs
+
+from edgewright.core.data import Data
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from edgewright.core.loop import Outcome
+    from edgewright.core.recipe import Recipe
+
+
+@attrs.frozen
+class Candidate:
+    """One value that a selector tried."""
+
+    value: float
+    edges: int | None = None
+    score: float | None = None
+    #: Why there is no score.
+    failure: str | None = None
+
+
+@attrs.frozen
+class Selection:
+    """What a selector chose, and everything that it tried."""
+
+    #: The name of the score, and of the setting that was chosen.
+    criterion: str
+    setting: str
+    value: float
+    candidates: tuple[Candidate, ...] = attrs.field(repr=False)
+
+    @property
+    def scores(self) -> "pd.DataFrame":
+        """One row for each candidate, failed ones included."""
+        import pandas as pd
+
+        table = pd.DataFrame([attrs.asdict(candidate) for candidate in self.candidates])
+        table["chosen"] = table["value"] == self.value
+        return table.astype({"edges": "Int64", "score": float}).rename(columns={"value": self.setting})
+
+
+@attrs.frozen(eq=False)
+class Choice:
+    """A selector's answer."""
+
+    #: A recipe that gives the same fit again.
+    recipe: "Recipe"
+    outcome: "Outcome"
+    selection: Selection
+
+
+class Selector(ABC):
+    """A search that calls the loop from outside."""
+
+    @abstractmethod
+    def select(self, groups: tuple[Data, ...], recipe: "Recipe") -> Choice:
+        """Fit the groups. All of the recipe's settings are filled in, except perhaps a penalty's strength."""
+
+    def refusal(self, recipe: "Recipe", has_rows: bool) -> str | None:
+        """Why this selector cannot work on the recipe, or None if it can."""
+        return None

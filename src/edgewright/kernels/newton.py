@@ -1,0 +1,111 @@
+"""Coordinate descent on Newton's quadratic model of the log-determinant, without forming its Hessian.
+
+Parameter e on nodes (i, j) adds A_e = a(E_ii + E_jj) + b(E_ij + E_ji) to the matrix, or E_ii where i = j.
+For a step D, the model's gradient along e moves by tr(A_e Q D Q). Keeping DQ and diag(QDQ) up to date makes that
+one dot product, and a coordinate's update one pass over two rows.
+"""
+
+import numpy as np
+
+from edgewright.kernels.jit import Array, kernel
+
+
+@kernel
+def _shuffle(items: Array, seed: int) -> int:
+    for k in range(len(items) - 1, 0, -1):
+        seed = (seed * 1103515245 + 12345) & 0x7FFFFFFF
+        other = (seed * (k + 1)) >> 31
+        items[k], items[other] = items[other], items[k]
+    return seed
+
+
+@kernel
+def sweep(
+    inverse: Array,
+    product: Array,
+    diagonal: Array,
+    heads: Array,
+    tails: Array,
+    ends: float,
+    across: float,
+    gradient: Array,
+    curvature: Array,
+    ridge: Array,
+    slopes: Array,
+    nonnegative: Array,
+    scale: Array,
+    values: Array,
+    seed: int,
+) -> float:
+    """Update each of `values` once, with `product` = DQ and `diagonal` = diag(QDQ). Return the worst scaled pull.
+
+    Parameters with one head lie together, to share a column of DQ. Edges that share a node are strongly coupled,
+    and a fixed cyclic order would then converge slowly, so both the nodes and their edges are shuffled.
+    """
+    p = len(diagonal)
+    real = inverse.dtype.type
+    order, firsts = np.arange(len(heads)), np.empty(p + 1, np.int64)
+    n_runs = 0
+    for e in range(len(heads)):
+        if e == 0 or heads[e] != heads[e - 1]:
+            firsts[n_runs] = e
+            n_runs += 1
+    firsts[n_runs] = len(heads)
+    runs = np.arange(n_runs)
+    seed = _shuffle(runs, seed)
+    column = np.empty(p, inverse.dtype)
+    worst = 0.0
+    for run in runs:
+        members = order[firsts[run] : firsts[run + 1]]
+        seed = _shuffle(members, seed)
+        i = heads[members[0]]
+        for k in range(p):
+            column[k] = product[k, i]
+        for e in members:
+            j = tails[e]
+            a, b = (real(0.5), real(0.0)) if i == j else (real(ends), real(across))
+            cross = real(0.0)
+            for k in range(p):
+                cross += inverse[j, k] * column[k]
+            pull = gradient[e] + a * (diagonal[i] + diagonal[j]) + 2.0 * b * cross
+            target = curvature[e] * values[e] - pull
+            size = max((target if nonnegative[e] else abs(target)) - slopes[e], 0.0)
+            new = (size if target > 0.0 else -size) / (curvature[e] + ridge[e])
+            if new == values[e]:
+                continue
+            step = new - values[e]
+            values[e] = new
+            worst = max(worst, abs(step) * (curvature[e] + ridge[e]) / scale[e])
+            a, b = real(a * step), real(b * step)
+            if i == j:
+                for k in range(p):
+                    change = real(step) * inverse[i, k]
+                    product[i, k] += change
+                    diagonal[k] += change * inverse[i, k]
+            else:
+                head_row, tail_row, head_out, tail_out = inverse[i], inverse[j], product[i], product[j]
+                for k in range(p):
+                    u, v = head_row[k], tail_row[k]
+                    to_head, to_tail = a * u + b * v, a * v + b * u
+                    head_out[k] += to_head
+                    tail_out[k] += to_tail
+                    diagonal[k] += u * to_head + v * to_tail
+            column[i], column[j] = product[i, i], product[j, i]
+    return worst
+
+
+@kernel
+def hessian(inverse: Array, heads: Array, tails: Array, others: Array, other_tails: Array, a: float, b: float) -> Array:
+    """tr(A_e Q A_f Q) for each e in (heads, tails) and the f at the same place in (others, other_tails)."""
+    out = np.empty(len(heads))
+    for e in range(len(heads)):
+        i, j, k, m = heads[e], tails[e], others[e], other_tails[e]
+        a1, b1 = (0.5, 0.0) if i == j else (a, b)
+        a2, b2 = (0.5, 0.0) if k == m else (a, b)
+        ik, im, jk, jm = inverse[i, k], inverse[i, m], inverse[j, k], inverse[j, m]
+        # In the basis 1_i ± 1_j both patterns are diagonal, so no large terms cancel.
+        out[e] = 0.25 * (
+            (a1 + b1) * ((a2 + b2) * (ik + im + jk + jm) ** 2 + (a2 - b2) * (ik - im + jk - jm) ** 2)
+            + (a1 - b1) * ((a2 + b2) * (ik + im - jk - jm) ** 2 + (a2 - b2) * (ik - im - jk + jm) ** 2)
+        )
+    return out
