@@ -1,0 +1,103 @@
+"""The functions that users call."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import attrs
+
+from edgewright.core.context import Context
+from edgewright.core.errors import ConvergenceWarning, SettingError
+from edgewright.core.fit import Fit
+from edgewright.core.loop import Outcome, settle
+from edgewright.core.recipe import Recipe
+from edgewright.core.table import Table, covariance_table, samples_table
+from edgewright.planning import plan
+
+
+def fit(data: Any, method: str | Recipe = "auto", **settings: Any) -> Fit:
+    """Learn a graph from an array or data frame whose rows are samples and whose columns are nodes.
+
+    `method` is a registered name or a Recipe. A setting that is given applies to the data as they are, and one that
+    is left out is chosen from them. Any method also takes `solver`, `selector`, `transform` and `tol`, and the edge
+    rules `allowed`, `forbidden`, `unpenalised` and `multipliers`.
+    """
+    recipe = plan(method, settings, has_rows=True)
+    return _warned(run(samples_table(data), [recipe]))[0]
+
+
+def fit_covariance(covariance: Any, n_samples: float, method: str | Recipe = "auto", **settings: Any) -> Fit:
+    """Like `fit`, from a covariance or correlation matrix and the number of rows behind it."""
+    recipe = plan(method, settings, has_rows=False)
+    return _warned(run(covariance_table(covariance, n_samples), [recipe]))[0]
+
+
+def fit_path(data: Any, method: str | Recipe, setting: str, values: Iterable[Any], **settings: Any) -> list[Fit]:
+    """One fit for each value of a setting, in the order given, each started from the one before."""
+    recipes = _plan_path(method, setting, values, settings, has_rows=True)
+    return _warned(run(samples_table(data), recipes))
+
+
+def fit_covariance_path(
+    covariance: Any, n_samples: float, method: str | Recipe, setting: str, values: Iterable[Any], **settings: Any
+) -> list[Fit]:
+    """Like `fit_path`, from a covariance or correlation matrix."""
+    recipes = _plan_path(method, setting, values, settings, has_rows=False)
+    return _warned(run(covariance_table(covariance, n_samples), recipes))
+
+
+def run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
+    """Fit planned recipes to a checked table."""
+    fits: list[Fit] = []
+    outcome: Outcome | None = None
+    for recipe in recipes:
+        assert recipe.transform is not None and recipe.weighting is not None  # noqa: PT018
+        if not fits or (recipe.transform, recipe.model) != (fits[-1].recipe.transform, fits[-1].recipe.model):
+            units = recipe.transform.units(table.data, recipe.model)
+            groups, outcome = (table.data if units is None else table.data.rescaled(units),), None
+        elif recipe.edges != fits[-1].recipe.edges:
+            outcome = None
+        context = Context(groups, recipe.model, recipe.weighting.robust)
+        recipe = recipe.replace(
+            weighting=recipe.weighting.resolve(context),
+            penalty=recipe.penalty.resolve(context),
+            edges=attrs.evolve(recipe.edges, columns=table.columns) if recipe.edges else recipe.edges,
+        )
+        if recipe.selector is None:
+            outcome, selection = settle(groups, recipe, outcome), None
+        else:
+            choice = recipe.selector.select(groups, recipe)
+            recipe, outcome, selection = choice.recipe, choice.outcome, choice.selection
+        fits.append(
+            Fit(
+                nodes=list(table.data.nodes),
+                dropped=table.dropped,
+                n_samples=table.data.n_samples,
+                recipe=recipe,
+                selection=selection,
+                notes=(),
+                graph=outcome[0],
+                units=units,
+                columns=table.columns,
+            )
+        )
+    return fits
+
+
+def _plan_path(
+    method: str | Recipe, setting: str, values: Iterable[Any], settings: dict[str, Any], has_rows: bool
+) -> list[Recipe]:
+    if setting in settings:
+        raise SettingError(f"{setting} is the setting that the path varies, so it cannot also be given.")
+    return [plan(method, {**settings, setting: value}, has_rows) for value in values]
+
+
+def _warned(fits: list[Fit]) -> list[Fit]:
+    for each in fits:
+        if not each.converged:
+            message = (
+                f"The fit has not converged: its residual is {each.residual:.1e}, above tol={each.recipe.tol:g}. "
+                "Try another solver or a stronger penalty."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    return fits

@@ -1,0 +1,33 @@
+"""The built-in methods and parts, registered through the same hook as any plugin's."""
+
+from typing import TYPE_CHECKING
+
+from edgewright import methods, models, penalties, solvers, weightings
+from edgewright.hooks import hookimpl
+
+if TYPE_CHECKING:
+    from edgewright.registry import Registry
+
+
+@hookimpl
+def edgewright_register(registry: "Registry") -> None:
+    for name in methods.__all__:
+        registry.add_method(name.replace("_", "-"), getattr(methods, name))
+
+    registry.add_model("laplacian", models.Laplacian)
+    registry.add_model("precision", models.Precision)
+    registry.add_model("generalized-laplacian", models.GeneralizedLaplacian)
+
+    registry.add_weighting("uniform", weightings.Uniform)
+    registry.add_weighting("mahalanobis", weightings.Mahalanobis)
+    registry.add_weighting("l1-mahalanobis", weightings.L1Mahalanobis)
+    registry.add_weighting("student-t", weightings.StudentT)
+
+    registry.add_penalty("l1", penalties.L1)
+    registry.add_penalty("mc", penalties.MC)
+    registry.add_penalty("tikhonov", penalties.Tikhonov)
+
+    registry.add_solver("newton", solvers.Newton)
+    registry.add_solver("pd-mc", solvers.PrimalDual)
+    registry.add_solver("qp", solvers.QP)
+    registry.add_solver("glasso", solvers.Glasso)

@@ -1,0 +1,77 @@
+"""The combinatorial graph Laplacian."""
+
+import attrs
+import numpy as np
+
+from edgewright import kernels
+from edgewright.core.arrays import Floats
+from edgewright.core.errors import NoSolutionError, listing
+from edgewright.core.model import StencilModel
+from edgewright.core.point import factorise, invert
+from edgewright.core.problem import Problem
+
+_START_NEIGHBOURS = 6
+
+
+@attrs.frozen
+class Laplacian(StencilModel):
+    """L(w) = diag(W1) − W, with weights w ≥ 0 on a connected graph. L*(M)_ij = M_ii + M_jj − 2 M_ij."""
+
+    ends = 1.0
+    across = -1.0
+    nonnegative_edges = True
+    ignores_level = True
+
+    def gradient_scale(self, scatter: Floats) -> Floats:
+        """c = L*(S), the variance of each pair's difference, kept above its own rounding error."""
+        floor = np.empty(self.size(len(scatter)))
+        kernels.pairs.pack(scatter, 1e-13, 0.0, floor)
+        return np.maximum(self.adjoint(scatter), floor, out=floor)
+
+    def start(self, problem: Problem) -> Floats:
+        """Each node's strongest neighbours in a ridge inverse of the scatter, and a spanning tree to connect them."""
+        p, cost = problem.n_nodes, problem.cost
+        lengths = problem.scale + cost.entry
+        if cost.ridge.any():
+            lengths += np.sqrt(cost.ridge)
+        chosen = np.zeros(len(lengths), bool)
+        kernels.graphs.spanning_tree(lengths, p, chosen)
+        strengths = self._ridge_strengths(problem.scatter)
+        strengths[~cost.allowed] = 0.0
+        kernels.pairs.best_per_node(strengths, p, _START_NEIGHBOURS, 0.0, chosen)
+        edges = np.flatnonzero(chosen)
+        # At the optimum, w·c is the chance that an edge lies in a random spanning tree, and these sum to p − 1.
+        shares = strengths[edges] * problem.scale[edges]
+        shares = np.clip(shares, 0.02, 1.0)
+        weights = np.zeros(len(lengths))
+        weights[edges] = shares * ((p - 1) / shares.sum()) / lengths[edges]
+        return weights
+
+    def _ridge_strengths(self, scatter: Floats) -> Floats:
+        means = scatter.mean(axis=0)
+        centred = scatter - means[:, None]
+        centred -= means - means.mean()
+        variances = centred.diagonal().copy()
+        centred += variances.mean() / len(scatter)
+        centred.flat[:: len(scatter) + 1] += 0.05 * variances + 1e-9 * scatter.diagonal().mean()
+        strengths = np.zeros(self.size(len(scatter)))
+        if (factor := factorise(centred)) is not None:
+            kernels.pairs.pack(invert(factor), 0.0, -1.0, strengths)
+        return strengths
+
+    def check_solvable(self, problem: Problem) -> None:
+        """A minimiser exists if the allowed edges connect the nodes, and every free edge has c > 0."""
+        allowed = problem.cost.allowed
+        if not allowed.all() and (labels := kernels.graphs.components(allowed, problem.n_nodes)).any():
+            smallest = min(np.unique(labels), key=lambda label: (labels == label).sum())
+            raise NoSolutionError(
+                "A Laplacian's graph is connected, but the forbidden edges cut off "
+                f"{listing(node for node, label in zip(problem.nodes, labels, strict=True) if label == smallest)}. "
+                "Allow an edge from there to the other nodes, or use a precision model."
+            )
+        twins = np.flatnonzero(problem.linear < self.gradient_scale(problem.scatter))
+        if len(twins) and len(twins := twins[problem.cost.free[twins]]):
+            raise NoSolutionError(
+                f"The columns {problem.name_pair(twins[0])} are identical, or differ by a constant, so the weight "
+                "between them is infinite. Drop one of them, or add a Tikhonov (lambda2) or l1 penalty."
+            )

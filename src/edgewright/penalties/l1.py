@@ -1,0 +1,23 @@
+"""The lasso penalty."""
+
+import attrs
+import numpy as np
+
+from edgewright.core.arrays import Floats
+from edgewright.core.penalty import Penalty
+from edgewright.core.settings import setting
+
+
+@attrs.frozen
+class L1(Penalty):
+    """λt. It makes a precision matrix sparser. On a Laplacian it only adds λ to every c_e, which makes it denser."""
+
+    strength: float = setting()
+
+    linear = True
+
+    def value(self, sizes: Floats) -> Floats:
+        return self.strength * sizes
+
+    def slope(self, sizes: Floats) -> Floats:
+        return np.full_like(sizes, self.strength)

@@ -1,0 +1,30 @@
+"""The minimax concave penalty."""
+
+import attrs
+import numpy as np
+
+from edgewright.core.arrays import Floats
+from edgewright.core.context import Context
+from edgewright.core.penalty import Penalty
+from edgewright.core.settings import setting
+
+
+@attrs.frozen
+class MC(Penalty):
+    """λ(t − t²/(2η)) up to η, and λη/2 beyond, so that strong edges are not shrunk (Koyakumaru and Yukawa, eq. 1)."""
+
+    strength: float = setting()
+    eta: float = setting(above=True, units=True)
+
+    def value(self, sizes: Floats) -> Floats:
+        capped = np.minimum(sizes, self.eta)
+        return np.asarray(self.strength * (capped - capped**2 / (2 * self.eta)))
+
+    def slope(self, sizes: Floats) -> Floats:
+        return self.strength * np.maximum(1 - sizes / self.eta, 0.0)
+
+    def resolve(self, context: Context) -> "MC":
+        """η is the size of the largest edges that noise alone would give."""
+        if self.eta is not None:
+            return self
+        return attrs.evolve(self, eta=1.5 * context.noise * context.typical_diagonal)

@@ -1,0 +1,9 @@
+"""How is one penalised log-determinant problem minimised?"""
+
+from edgewright.core.solver import Solver
+from edgewright.solvers.glasso import Glasso
+from edgewright.solvers.newton import Newton
+from edgewright.solvers.primal_dual import PrimalDual
+from edgewright.solvers.qp import QP
+
+__all__ = ["QP", "Glasso", "Newton", "PrimalDual", "Solver"]

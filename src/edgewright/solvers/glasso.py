@@ -1,0 +1,150 @@
+"""The graphical lasso's column descent (Friedman, Hastie and Tibshirani, 2008)."""
+
+import logging
+
+import attrs
+import numpy as np
+
+from edgewright import kernels
+from edgewright.core.arrays import Floats, Indices, pair_count, pair_index
+from edgewright.core.model import Model, StencilModel
+from edgewright.core.penalty import Penalty
+from edgewright.core.point import Point
+from edgewright.core.problem import Problem
+from edgewright.core.settings import setting
+from edgewright.core.solver import Solver
+
+logger = logging.getLogger("edgewright")
+
+#: The smallest change in W that single precision, and double precision, can resolve.
+_RESOLUTION = {np.float32: 2e-6, np.float64: 1e-14}
+
+
+@attrs.frozen
+class Glasso(Solver):
+    """Update one column of W = Θ⁻¹ at a time by a lasso on its active set, on the correlation scale.
+
+    A first attempt runs in single precision from an optimistic start, which serves most problems. If it falls short,
+    a second one runs in double precision from a start that is sure to stay positive definite.
+    """
+
+    max_sweeps: int = setting(3000, low=1, whole=True)
+
+    def refusal(self, model: Model, penalty: Penalty) -> str | None:
+        if not isinstance(model, StencilModel) or model.ends or not model.node_parameters or model.nonnegative_nodes:
+            return "it needs a model with a free diagonal, such as Precision"
+        if abs(model.across) != 1 or (model.nonnegative_edges and model.across > 0):
+            return "it needs edges that are free entries of the matrix, or negative ones"
+        return "column descent cannot take a Tikhonov penalty" if penalty.ridge else None
+
+    def speed(self, model: Model, penalty: Penalty) -> int:
+        return 3
+
+    def solve(self, problem: Problem, start: Point | None, tol: float) -> Point:
+        if start is not None and problem.residual(start) <= tol:
+            return start
+        best = start
+        for real in (np.float32, np.float64):
+            descent, target = _Descent(problem, best, real), 3 * tol
+            while target > _RESOLUTION[real] and descent.run(target, self.max_sweeps):
+                point = descent.point()
+                residual = problem.residual(point)
+                if residual <= tol:
+                    return point
+                best = point if point.feasible else best
+                # The recovered Θ magnifies what is left of the change in W, by a factor that has now been seen.
+                target = min(target, descent.change) * max(0.5 * tol / residual, 0.001)
+            if real is np.float64 and descent.change < np.inf and (point := descent.point()).feasible:
+                return point
+        return best or problem.start()
+
+
+class _Descent:
+    """The state of one attempt: a block for each connected component of |S_ij| > Λ_ij, a split that is exact."""
+
+    def __init__(self, problem: Problem, start: Point | None, real: type[np.floating]) -> None:
+        assert isinstance(problem.model, StencilModel)
+        self.problem, self.across, self.real = problem, problem.model.across, real
+        p = problem.n_nodes
+        self.factors = problem.scatter.diagonal() ** -0.5
+        scatter, slopes = np.empty((p, p), real), np.empty((p, p), real)
+        kernels.pairs.rescale(problem.scatter, self.factors, scatter)
+        kernels.pairs.unpack(problem.cost.entry / problem.scale, 1.0, slopes)
+        covariance, coefficients = self._start(scatter, slopes, start)
+        pulls = -problem.linear if problem.model.nonnegative_edges else np.abs(problem.linear)
+        labels = kernels.graphs.components(pulls > problem.cost.entry, p)
+        members = np.split(order := np.argsort(labels, kind="stable"), np.flatnonzero(np.diff(labels[order])) + 1)
+        self.blocks = [
+            _Block(nodes, *(_part(matrix, nodes) for matrix in (scatter, slopes, covariance, coefficients)))
+            for nodes in members
+            if len(nodes) > 1
+        ]
+
+    def _start(self, scatter: Floats, slopes: Floats, start: Point | None) -> tuple[Floats, Floats]:
+        covariance, coefficients = np.eye(len(scatter), dtype=self.real), np.zeros_like(scatter)
+        if start is not None:
+            roots = np.sqrt(start.inverse.diagonal())
+            kernels.pairs.rescale(start.inverse, 1 / roots, covariance)
+            kernels.pairs.rescale(start.matrix(), roots, coefficients)
+            coefficients /= -coefficients.diagonal()[:, None]
+            np.fill_diagonal(coefficients, 0.0)
+            coefficients[slopes == np.inf] = 0.0
+        if self.real is np.float64:
+            # Going part of the way from S to a definite matrix gives a definite W that meets the dual's bounds.
+            gaps = covariance - scatter
+            np.fill_diagonal(gaps, 0.0)
+            bound = np.maximum(-gaps, 0.0) if self.problem.model.nonnegative_edges else np.abs(gaps)
+            share = np.divide(slopes, bound, out=np.ones_like(gaps), where=bound > slopes).min()
+            covariance = scatter + max(share, 1e-9) * gaps
+        return covariance, coefficients
+
+    @property
+    def change(self) -> float:
+        return max((block.change for block in self.blocks), default=0.0)
+
+    def run(self, target: float, max_sweeps: int) -> bool:
+        """Sweep until W changes by at most the target, and say whether it did."""
+        positive = self.problem.model.nonnegative_edges
+        limit = max_sweeps if self.real is np.float64 else min(max_sweeps, 60)
+        for block in self.blocks:
+            while block.sweeps == 0 or target < block.change < np.inf:
+                if block.sweeps == limit:
+                    return False
+                # A fixed, loose inner tolerance is what loses definiteness, so it follows the outer change.
+                inner = min(block.change, 0.03) * (0.01 if self.real is np.float32 else 1e-4)
+                inner = max(inner, _RESOLUTION[self.real] / 10)
+                block.change = kernels.blocks.glasso_sweep(
+                    block.scatter, block.slopes, positive, block.covariance, block.coefficients, block.pivots, inner
+                )
+                block.sweeps += 1
+                logger.debug("Glasso sweep %d: change %.1e", block.sweeps, block.change)
+        return self.change < np.inf
+
+    def point(self) -> Point:
+        """Θ_jj = 1/pivot_j and Θ_ij = −β_ij Θ_jj, averaged over an edge's two regressions."""
+        p = self.problem.n_nodes
+        parameters = np.zeros(pair_count(p) + p)
+        parameters[-p:] = self.factors**2
+        for block in self.blocks:
+            parameters[pair_count(p) + block.nodes] /= block.pivots
+            rows, columns = np.divmod(np.flatnonzero(block.coefficients != 0), len(block.nodes))
+            heads, tails = block.nodes[rows], block.nodes[columns]
+            halves = block.coefficients[rows, columns] / block.pivots[rows] * self.factors[heads] * self.factors[tails]
+            np.add.at(parameters, pair_index(heads, tails, p), halves / (-2 * self.across))
+        return self.problem.point(parameters)
+
+
+@attrs.define
+class _Block:
+    nodes: Indices
+    scatter: Floats
+    slopes: Floats
+    covariance: Floats
+    coefficients: Floats
+    pivots: Floats = attrs.Factory(lambda self: np.ones(len(self.nodes)), takes_self=True)
+    change: float = 1.0
+    sweeps: int = 0
+
+
+def _part(matrix: Floats, nodes: Indices) -> Floats:
+    return matrix if len(nodes) == len(matrix) else matrix.take(nodes, axis=0).take(nodes, axis=1)

@@ -1,0 +1,154 @@
+"""Proximal Newton on a working set."""
+
+import logging
+
+import attrs
+import numpy as np
+
+from edgewright import kernels
+from edgewright.core.arrays import Floats, Indices
+from edgewright.core.model import Model, StencilModel
+from edgewright.core.penalty import Penalty
+from edgewright.core.point import Point
+from edgewright.core.problem import Problem
+from edgewright.core.settings import setting
+from edgewright.core.solver import Solver
+
+logger = logging.getLogger("edgewright")
+
+_VIOLATORS_PER_NODE = 6
+_MAX_SWEEPS = 25
+#: Up to this many parameters, a model on which coordinate descent crawls is formed and solved exactly.
+_MAX_DIRECT = 3000
+
+
+@attrs.frozen
+class Newton(Solver):
+    """Each step minimises the log-determinant's quadratic model plus the penalty, and backtracks until it descends.
+
+    The step is confined to the current edges and each node's worst violators. Coordinate descent finds it at a cost
+    of O(p) for each edge, in single precision where that is safe. The gradient and the residual stay in double.
+    """
+
+    max_steps: int = setting(500, low=1, whole=True)
+
+    takes_concave = True
+
+    def refusal(self, model: Model, penalty: Penalty) -> str | None:
+        return None if isinstance(model, StencilModel) else "it needs a StencilModel"
+
+    def speed(self, model: Model, penalty: Penalty) -> int:
+        return 2
+
+    def solve(self, problem: Problem, start: Point | None, tol: float) -> Point:
+        point, crawling = start or problem.start(), False
+        for count in range(self.max_steps):
+            violations = problem.violations(point)
+            residual = float(violations.max())
+            logger.debug("Newton step %d: residual %.1e", count, residual)
+            if residual <= tol:
+                break
+            index = problem.working_set(point, violations, _VIOLATORS_PER_NODE, tol / 2)
+            model = _QuadraticModel(problem, point, index)
+            crawling = crawling and len(index) <= _MAX_DIRECT
+            if not crawling:
+                values, solved = model.descend(max(0.3 * tol, residual * min(0.2, residual**0.5)))
+                crawling = not solved and len(index) <= _MAX_DIRECT
+            better = None if crawling else _line_search(problem, point, index, values)
+            if better is None:
+                # With its slopes held, even a concave penalty is sure to give a direction of descent.
+                cautious = _QuadraticModel(attrs.evolve(problem, cost=problem.cost.majorised(point)), point, index)
+                direct = len(index) <= _MAX_DIRECT
+                values = cautious.solve(0.1 * min(tol, residual**2)) if direct else cautious.descend(0.1 * residual)[0]
+                if (better := _line_search(problem, point, index, values)) is None:
+                    break
+            point = better
+        return point
+
+
+class _QuadraticModel:
+    """The model on a working set, in units in which the inverse's diagonal is near 1."""
+
+    def __init__(self, problem: Problem, point: Point, index: Indices) -> None:
+        assert isinstance(problem.model, StencilModel)
+        heads, tails = kernels.pairs.ends_of(index, problem.n_nodes)
+        # A step's path depends on the order of its coordinates, so that order must not depend on the columns'.
+        place = np.argsort(problem.node_order)
+        heads, tails = np.where(place[heads] < place[tails], (heads, tails), (tails, heads))
+        self.order = np.argsort(place[heads] * problem.n_nodes + place[tails])
+        self.index, self.heads, self.tails = index[self.order], heads[self.order], tails[self.order]
+        self.problem, self.inverse = problem, point.inverse
+        self.stencil = problem.model.ends, problem.model.across
+        self.node_units = problem.model.units(self.inverse.diagonal())
+        self.units = self.node_units[self.heads] * self.node_units[self.tails]
+        self.values = point.parameters[self.index] * self.units
+        self.gradient = (problem.linear[self.index] - point.fitted[self.index]) / self.units
+        self.ridge = problem.cost.ridge[self.index] / self.units**2
+        self.nonnegative = problem.nonnegative[self.index]
+        self.scale = problem.scale[self.index] / self.units
+        ends = self.heads, self.tails
+        self.curvature = kernels.newton.hessian(self.inverse, *ends, *ends, *self.stencil) / self.units**2
+
+    def descend(self, tol: float) -> tuple[Floats, bool]:
+        """Coordinate descent, with a concave penalty majorised afresh after each sweep. Say whether it got there."""
+        # Curvatures far below 1 come from differences of large entries, which single precision would lose.
+        real = np.float32 if self.curvature.min() > 1e-3 else np.float64
+        inverse = np.empty(self.inverse.shape, real)
+        kernels.pairs.rescale(self.inverse, 1 / self.node_units, inverse)
+        product, diagonal = np.zeros_like(inverse), np.zeros(len(inverse), real)
+        values, slopes = self.values.copy(), self._slopes(self.values)
+        for seed in range(_MAX_SWEEPS):
+            worst = kernels.newton.sweep(
+                inverse, product, diagonal, self.heads, self.tails, *self.stencil, self.gradient, self.curvature,
+                self.ridge, slopes, self.nonnegative, self.scale, values, seed,
+            )  # fmt: skip
+            if seed == 0:
+                first = worst
+            if worst <= tol:
+                break
+            if self.problem.cost.shape is not None:
+                slopes = self._slopes(values)
+        return self._restore(values), worst <= max(tol, 0.1 * first) or self.problem.cost.shape is not None and self._easy()
+
+    def _easy(self) -> bool:
+        return False
+
+    def solve(self, tol: float) -> Floats:
+        """Form the Hessian and minimise exactly, which ill-conditioning does not slow."""
+        size, units = len(self.index), self.units * self.scale
+        hessian = np.empty((size, size))
+        for e in range(size):
+            own = np.full(size, self.heads[e]), np.full(size, self.tails[e])
+            hessian[e] = kernels.newton.hessian(self.inverse, *own, self.heads, self.tails, *self.stencil)
+        kernels.pairs.rescale(hessian, 1 / units, hessian)
+        hessian.flat[:: size + 1] += self.ridge / self.scale**2
+        pull = -(self.gradient + self.ridge * self.values) / self.scale
+        values = self.values * self.scale
+        kernels.blocks.lasso(hessian, pull, self._slopes(self.values) / self.scale, self.nonnegative, values, tol)
+        return self._restore(values / self.scale)
+
+    def _slopes(self, values: Floats) -> Floats:
+        return self.problem.cost.slopes(self.index, values / self.units) / self.units
+
+    def _restore(self, values: Floats) -> Floats:
+        restored = np.empty(len(values))
+        restored[self.order] = values / self.units
+        return restored
+
+
+def _line_search(problem: Problem, point: Point, index: Indices, target: Floats) -> Point | None:
+    """Backtrack from the full step. The Cholesky factorisation is the test of feasibility."""
+    current, objective = point.parameters[index], problem.objective(point)
+    slope = (problem.linear[index] - point.fitted[index]) @ (target - current)
+    expected = slope + problem.cost.value(index, target) - problem.cost.value(index, current)
+    # Near the minimum, the gain is smaller than the objective's rounding error.
+    noise = 1e-14 * (np.abs(problem.scale[index] * current).sum() + abs(point.logdet))
+    if not expected <= noise or np.array_equal(target, current):
+        return None
+    for length in 0.5 ** np.arange(30):
+        parameters = np.zeros(len(point.parameters))
+        parameters[index] = length * target + (1 - length) * current
+        trial = problem.point(parameters)
+        if problem.objective(trial) <= objective + 0.05 * length * expected + noise:
+            return trial
+    return None

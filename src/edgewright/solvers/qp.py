@@ -1,0 +1,56 @@
+"""CGL by quadratic programmes (after Egilmez, Pavez and Ortega, 2017)."""
+
+import logging
+
+import attrs
+import numpy as np
+
+from edgewright import kernels
+from edgewright.core.model import Model, StencilModel
+from edgewright.core.penalty import Penalty
+from edgewright.core.point import Point
+from edgewright.core.problem import Problem
+from edgewright.core.settings import setting
+from edgewright.core.solver import Solver
+
+logger = logging.getLogger("edgewright")
+
+
+@attrs.frozen
+class QP(Solver):
+    """Block descent on one node's edges at a time, by non-negative QPs, with the inverse updated by Woodbury.
+
+    The published scheme updates rows of the matrix and then repairs their sums, and so stops short of the optimum.
+    Here the blocks are edge weights, so every iterate is a Laplacian and the limit is the minimiser.
+    """
+
+    max_sweeps: int = setting(1000, low=1, whole=True)
+
+    def refusal(self, model: Model, penalty: Penalty) -> str | None:
+        laplacian = isinstance(model, StencilModel) and (model.ends, model.across) == (1, -1)
+        if laplacian and model.nonnegative_edges and not model.node_parameters:
+            return None
+        return "its blocks are the edges of a combinatorial Laplacian"
+
+    def speed(self, model: Model, penalty: Penalty) -> int:
+        return 1
+
+    def solve(self, problem: Problem, start: Point | None, tol: float) -> Point:
+        point, p = start or problem.start(), problem.n_nodes
+        costs, ridge, weights = np.empty((3, p, p))
+        kernels.pairs.unpack(problem.linear + problem.cost.entry, 1.0, costs)
+        kernels.pairs.unpack(problem.cost.ridge, 1.0, ridge)
+        kernels.pairs.unpack(point.parameters, 1.0, weights)
+        for count in range(self.max_sweeps):
+            residual = problem.residual(point)
+            logger.debug("QP sweep %d: residual %.1e", count, residual)
+            if residual <= tol:
+                break
+            inner = min(residual, 1.0) / 100 * float(np.min(problem.scale / point.fitted).clip(max=1.0))
+            kernels.blocks.laplacian_sweep(point.inverse.copy(), costs, ridge, weights, problem.node_order, inner)
+            parameters = np.empty_like(point.parameters)
+            kernels.pairs.pack(weights, 0.0, 1.0, parameters)
+            if not (swept := problem.point(parameters)).feasible:
+                break
+            point = swept
+        return point

@@ -1,0 +1,1 @@
+"""Graphs with known answers, ways to spoil their samples, and scores."""

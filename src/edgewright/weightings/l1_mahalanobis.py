@@ -1,0 +1,44 @@
+"""The weights of γ-PD-MC."""
+
+from typing import Self
+
+import attrs
+import numpy as np
+
+from edgewright.core.arrays import Floats
+from edgewright.core.context import Context
+from edgewright.core.robust import median_and_spread
+from edgewright.core.settings import setting
+from edgewright.core.weighting import Evidence
+from edgewright.weightings.mahalanobis import Mahalanobis
+
+#: The spread that a κ left out gives to the log weights of clean rows. More rejects sooner, but biases the scale.
+_LOG_WEIGHT_SPREAD = 0.2
+
+
+@attrs.frozen
+class L1Mahalanobis(Mahalanobis):
+    """z = softmax(−κ‖x − μ‖₁ − γd/2) (Koyakumaru and Yukawa, eq. 5).
+
+    A Laplacian gives the rows μ + t·1 the distance d = 0, and the l1 term is there to reject them.
+    """
+
+    kappa: float = setting(units=True)
+
+    def log_weights(self, evidence: Evidence) -> Floats:
+        return super().log_weights(evidence) - self.kappa * evidence.per_row(_l1_norms)
+
+    def resolve(self, context: Context) -> Self:
+        resolved = super().resolve(context)
+        if self.kappa is not None:
+            return resolved
+        samples = context.samples
+        norms = samples.per_row(_l1_norms, samples.central_moments.location)
+        median, spread = median_and_spread(norms[samples.central_rows])
+        # Independent Gaussian columns give this spread. Ties or a handful of rows can give far less.
+        least = 0.75 * max(median, norms.min() or norms.mean()) / np.sqrt(context.n_nodes)
+        return attrs.evolve(resolved, kappa=float(_LOG_WEIGHT_SPREAD / max(spread, least)))
+
+
+def _l1_norms(residuals: Floats) -> Floats:
+    return np.asarray(np.abs(residuals, out=residuals) @ np.ones(residuals.shape[1]))

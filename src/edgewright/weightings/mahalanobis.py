@@ -1,0 +1,41 @@
+"""The weights of the γ-divergence."""
+
+import math
+from typing import Self
+
+import attrs
+
+from edgewright.core.arrays import Floats
+from edgewright.core.context import Context
+from edgewright.core.settings import setting
+from edgewright.core.weighting import Evidence, Trust, Weighting
+
+#: The share of clean Gaussian rows that a γ left out keeps in effect.
+_EFFECTIVE_SHARE = 0.9
+
+
+@attrs.frozen
+class Mahalanobis(Weighting):
+    """z = softmax(−γd/2), with the scatter and the penalty multiplied by 1 + γ (Hirose, Fujisawa and Sese, 2017)."""
+
+    gamma: float = setting()
+
+    def weigh(self, evidence: Evidence) -> Trust:
+        return Trust.from_logs(self.log_weights(evidence), 1 + self.gamma)
+
+    def log_weights(self, evidence: Evidence) -> Floats:
+        return -self.gamma / 2 * evidence.distances
+
+    @property
+    def penalty_factor(self) -> float:
+        return 1 + self.gamma
+
+    def resolve(self, context: Context) -> Self:
+        """Solve ((1 + 2γ)/(1 + γ)²)^(r/2) = share for γ, but stay below the γ at which few rows would collapse."""
+        if self.gamma is not None:
+            return self
+        rank = context.rank
+        ratio = math.sqrt(1 - _EFFECTIVE_SHARE ** (2 / rank))
+        # A row's own weight lowers its distance by up to min(r, r²/n), which in turn raises its weight.
+        stable = max(1 / rank, context.n_samples / rank**2) / 2
+        return attrs.evolve(self, gamma=min(ratio / (1 - ratio), stable, context.n_samples / 100))
