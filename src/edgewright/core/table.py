@@ -5,12 +5,12 @@ from typing import Any
 
 import attrs
 import numpy as np
+from scipy.linalg import lapack
 
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Nodes
 from edgewright.core.data import Covariance, Data, Samples
 from edgewright.core.errors import InputError, listing
-from edgewright.core.point import factorise
 from edgewright.core.settings import check_number
 
 #: A fit holds about a dozen p × p arrays, which at this size come to some 40 GB.
@@ -154,12 +154,13 @@ def _symmetric_semidefinite(matrix: Floats, nodes: Nodes) -> Floats:
         )
     if asymmetry > 1e-14:
         matrix = (matrix + matrix.T) / 2
-    correlation = np.empty_like(matrix)
+    correlation = np.empty(matrix.shape, np.float32)
     kernels.pairs.rescale(matrix, factors, correlation)
-    # The slack allows for a singular matrix that was stored in single precision.
-    correlation.flat[:: len(matrix) + 1] += 1e-6 * np.sqrt(len(matrix))
-    if factorise(correlation) is None:
-        least = np.linalg.eigvalsh(matrix * np.outer(factors, factors))[0]
+    # The slack allows for a singular matrix that was stored in single precision, which also makes a quick first test.
+    slack = 1e-6 * np.sqrt(len(matrix))
+    correlation.flat[:: len(matrix) + 1] += slack
+    doubtful = lapack.spotrf(correlation.T, lower=True, overwrite_a=True, clean=False)[1]
+    if doubtful and (least := np.linalg.eigvalsh(matrix * np.outer(factors, factors))[0]) < -slack:
         raise InputError(
             f"The covariance is not positive semidefinite: as a correlation matrix, its least eigenvalue is "
             f"{least:.2g}. Pairwise estimates and rounding do this. Pass the samples to fit(), or clip the negative "

@@ -4,6 +4,10 @@ import numpy as np
 
 from edgewright.kernels.jit import Array, kernel
 
+_PRIMES = (100003, 130003, 170003, 190027, 230003, 290011, 310019, 370003, 410009, 430007, 470021, 530017, 590021)
+#: Columns of W are written in batches of this many, a cache line's worth.
+_BATCH = 16
+
 
 @kernel
 def _add_row(out: Array, factor: float, row: Array) -> None:
@@ -76,7 +80,10 @@ def lasso(hessian: Array, pull: Array, slopes: Array, nonnegative: Array, values
     patience = 6 + k // 8
     for round_ in range(1, 40 * patience):
         worst = 0.0
-        for e in range(k):
+        # A fixed order crawls where the variables share a factor, so each pass takes another stride, coprime to k.
+        e, stride = 0, _PRIMES[round_ % len(_PRIMES)] % max(k, 1)
+        for _ in range(k):
+            e += stride - (k if e + stride >= k else 0)
             curvature = hessian[e, e]
             target = curvature * values[e] + pull[e]
             size = max((target if nonnegative[e] else abs(target)) - slopes[e], 0.0)
@@ -93,8 +100,34 @@ def lasso(hessian: Array, pull: Array, slopes: Array, nonnegative: Array, values
 
 
 @kernel
+def _catch_up(matrix: Array, row: int, first: int, last: int) -> None:
+    """Fill in one row's entries in the columns that so far have been written only as rows."""
+    for j in range(first, last):
+        matrix[np.uint64(row), np.uint64(j)] = matrix[np.uint64(j), np.uint64(row)]
+
+
+@kernel
+def _find(flags: Array, found: Array, count: int) -> int:
+    """Append the places of the set flags, of which there are few, by skipping eight at a time."""
+    words = flags.view(np.uint64)
+    for word in range(len(words)):
+        if words[word]:
+            for i in range(8 * word, 8 * word + 8):
+                found[count] = i
+                count += flags[i]
+    return count
+
+
+@kernel
 def glasso_sweep(
-    scatter: Array, slopes: Array, positive: bool, covariance: Array, coefficients: Array, pivots: Array, tol: float
+    scatter: Array,
+    slopes: Array,
+    positive: bool,
+    covariance: Array,
+    coefficients: Array,
+    pivots: Array,
+    tol: float,
+    relaxation: float,
 ) -> float:
     """Update each column of W = `covariance` by a lasso regression on the others, on the correlation scale.
 
@@ -103,47 +136,66 @@ def glasso_sweep(
     """
     p = len(scatter)
     real = covariance.dtype.type
-    active, column = np.empty(p, np.int64), np.empty(p, covariance.dtype)
+    active, flags = np.empty(p + 8, np.int64), np.zeros(8 * (p // 8 + 1), np.uint8)
+    column, changes = np.empty(p, covariance.dtype), np.zeros(p, covariance.dtype)
     nonnegative = np.full(p, positive)
-    sign_floor = real(0.0 if positive else -1.0)
+    sign_floor, overshoot = real(0.0 if positive else -1.0), real(relaxation - 1.0)
     pull, bounds, values, storage = np.empty(p), np.empty(p), np.empty(p), np.empty(1024)
-    worst = real(0.0)
     for j in range(p):
+        first = j - j % _BATCH
         target, slope, beta, old = scatter[j], slopes[j], coefficients[j], covariance[j]
-        k = 0
         for i in range(p):
-            active[k] = i
-            k += beta[i] != 0.0
+            flags[i] = beta[i] != 0.0
+        k = _find(flags, active, 0)
         for _ in range(p):
             if k * k > len(storage):
                 storage = np.empty(2 * k * k)
             block = storage[: k * k].reshape(k, k)
             for r in range(k):
                 values[r], bounds[r] = beta[active[r]], slope[active[r]]
+                _catch_up(covariance, active[r], first, j)
             for r in range(k):
                 row, total = covariance[active[r]], 0.0
                 for c in range(k):
                     block[r, c] = row[np.uint64(active[c])]
+                for c in range(k):
                     total += block[r, c] * values[c]
                 pull[r] = target[active[r]] - total
             lasso(block, pull[:k], bounds[:k], nonnegative[:k], values[:k], tol)
-            for i in range(p):
-                column[i] = 0.0
             kept = 0
             for r in range(k):
                 beta[active[r]] = values[r]
-                if values[r] != 0.0:
-                    active[kept] = active[r]
-                    kept += 1
-                    weight, row = beta[active[r]], covariance[active[r]]
-                    for i in range(p):
-                        column[i] += weight * row[i]
-            k = kept
+                active[kept] = active[r]
+                kept += values[r] != 0.0
             for i in range(p):
-                gap = target[i] - column[i]
-                if max(gap, sign_floor * gap) > slope[i] + real(tol) and beta[i] == 0.0 and i != j:
-                    active[k] = i
-                    k += 1
+                column[i] = 0.0
+            for r in range(0, kept - 3, 4):
+                a, b, c, d = active[r], active[r + 1], active[r + 2], active[r + 3]
+                wa, wb, wc, wd = beta[a], beta[b], beta[c], beta[d]
+                ra, rb, rc, rd = covariance[a], covariance[b], covariance[c], covariance[d]
+                for i in range(p):
+                    column[i] += wa * ra[i] + wb * rb[i] + wc * rc[i] + wd * rd[i]
+            for r in range(kept - kept % 4, kept):
+                weight, row = beta[active[r]], covariance[active[r]]
+                for i in range(p):
+                    column[i] += weight * row[i]
+            # Violators are let in, but only the worst if there are many, since a few of them may explain the rest.
+            margin, k = real(tol), kept
+            for _ in range(40):
+                for i in range(p):
+                    gap = target[i] - column[i]
+                    flags[i] = (max(gap, sign_floor * gap) > slope[i] + margin) & (beta[i] == 0.0)
+                flags[j] = 0
+                k = _find(flags, active, kept)
+                if k <= 2 * kept + 32:
+                    break
+                total, worst = 0.0, 0.0
+                for r in range(kept, k):
+                    excess = abs(target[active[r]] - column[active[r]]) - slope[active[r]]
+                    total, worst = total + excess, max(worst, excess)
+                if not total / (k - kept) < 0.99 * worst:
+                    break
+                margin = real(total / (k - kept))
             if k == kept:
                 break
         explained = 0.0
@@ -153,12 +205,34 @@ def glasso_sweep(
         if not pivots[j] > 0.0:
             return np.inf
         column[j] = 1.0
+        _catch_up(covariance, j, first, j)
         for i in range(p):
-            worst = max(worst, abs(column[i] - old[i]))
-            old[i] = column[i]
-        for i in range(p):
-            covariance[i, j] = column[i]
-    return float(worst)
+            change = column[i] - old[i]
+            changes[i] = max(changes[i], abs(change))
+            old[i] = column[i] + overshoot * change
+        for i in range(first, j):
+            covariance[i, j] = old[i]
+        if j + 1 == min(first + _BATCH, p):
+            for i in range(p):
+                _catch_up(covariance, i, first, j + 1)
+    worst = 0.0
+    for i in range(p):
+        worst = max(worst, changes[i])
+    return worst
+
+
+@kernel
+def _subtract_outer(matrix: Array, gains: Array, vectors: Array) -> None:
+    """M −= Σ gain·v·vᵀ, by matrix products on bands of rows that stay in the cache."""
+    p = len(matrix)
+    left, band = np.empty((p, len(gains))), np.empty((32, p))
+    for j in range(p):
+        for r in range(len(gains)):
+            left[j, r] = gains[r] * vectors[r, j]
+    for top in range(0, p, 32):
+        height = min(32, p - top)
+        np.dot(left[top : top + height], vectors, band[:height])
+        _add_row(matrix[top : top + height].reshape(-1), -1.0, band[:height].reshape(-1))
 
 
 @kernel
@@ -218,9 +292,14 @@ def laplacian_sweep(inverse: Array, costs: Array, ridge: Array, weights: Array, 
                     for c in range(k):
                         if gains[c] == 0.0:
                             _add_row(potentials[c], -gains[r] * (potentials[c, i] - potentials[c, j]), potentials[r])
-            for j in range(p):
-                for r in range(k):
-                    if gains[r] != 0.0:
-                        _add_row(inverse[j], -gains[r] * potentials[r, j], potentials[r])
+            moved = 0
+            for r in range(k):
+                if gains[r] != 0.0:
+                    gains[moved] = gains[r]
+                    for j in range(p):
+                        potentials[moved, j] = potentials[r, j]
+                    moved += 1
+            if moved:
+                _subtract_outer(inverse, gains[:moved], potentials[:moved])
             if length == 1.0:
                 break

@@ -42,7 +42,7 @@ def sweep(
     Parameters with one head lie together, to share a column of DQ. Edges that share a node are strongly coupled,
     and a fixed cyclic order would then converge slowly, so both the nodes and their edges are shuffled.
     """
-    p = len(diagonal)
+    p, width = inverse.shape
     real = inverse.dtype.type
     order, firsts = np.arange(len(heads)), np.empty(p + 1, np.int64)
     n_runs = 0
@@ -53,7 +53,7 @@ def sweep(
     firsts[n_runs] = len(heads)
     runs = np.arange(n_runs)
     seed = _shuffle(runs, seed)
-    column = np.empty(p, inverse.dtype)
+    column = np.zeros(width, inverse.dtype)
     worst = 0.0
     for run in runs:
         members = order[firsts[run] : firsts[run + 1]]
@@ -65,7 +65,7 @@ def sweep(
             j = tails[e]
             a, b = (real(0.5), real(0.0)) if i == j else (real(ends), real(across))
             cross = real(0.0)
-            for k in range(p):
+            for k in range(width):
                 cross += inverse[j, k] * column[k]
             pull = gradient[e] + a * (diagonal[i] + diagonal[j]) + 2.0 * b * cross
             target = curvature[e] * values[e] - pull
@@ -78,13 +78,13 @@ def sweep(
             worst = max(worst, abs(step) * (curvature[e] + ridge[e]) / scale[e])
             a, b = real(a * step), real(b * step)
             if i == j:
-                for k in range(p):
+                for k in range(width):
                     change = real(step) * inverse[i, k]
                     product[i, k] += change
                     diagonal[k] += change * inverse[i, k]
             else:
                 head_row, tail_row, head_out, tail_out = inverse[i], inverse[j], product[i], product[j]
-                for k in range(p):
+                for k in range(width):
                     u, v = head_row[k], tail_row[k]
                     to_head, to_tail = a * u + b * v, a * v + b * u
                     head_out[k] += to_head

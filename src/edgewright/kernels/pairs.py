@@ -73,14 +73,17 @@ def rescale(matrix: Array, factors: Array, out: Array) -> None:
 def asymmetry(matrix: Array, factors: Array) -> float:
     """The largest f_i·f_j·|M_ij − M_ji|."""
     p = len(matrix)
-    worst = 0.0
+    gaps = np.zeros(_TILE)
     for top in range(0, p, _TILE):
         for j in range(top + 1, p):
             row = matrix[j, top : min(top + _TILE, j)]
             column = matrix[top:, j]
+            others = factors[top:]
             for i in range(len(row)):
-                if row[i] != column[i]:
-                    worst = max(worst, abs(row[i] - column[i]) * factors[top + i] * factors[j])
+                gaps[i] = max(gaps[i], abs(row[i] - column[i]) * others[i] * factors[j])
+    worst = 0.0
+    for gap in gaps:
+        worst = max(worst, gap)
     return worst
 
 

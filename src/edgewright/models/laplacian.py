@@ -10,7 +10,7 @@ from edgewright.core.model import StencilModel
 from edgewright.core.point import factorise, invert
 from edgewright.core.problem import Problem
 
-_START_NEIGHBOURS = 6
+_START_NEIGHBOURS = 10
 
 
 @attrs.frozen
@@ -36,28 +36,21 @@ class Laplacian(StencilModel):
             lengths += np.sqrt(cost.ridge)
         chosen = np.zeros(len(lengths), bool)
         kernels.graphs.spanning_tree(lengths, p, chosen)
-        strengths = self._ridge_strengths(problem.scatter)
+        inverse = _ridge_inverse(problem.scatter)
+        strengths = np.empty(len(lengths))
+        kernels.pairs.pack(inverse, 0.0, -1.0, strengths)
         strengths[~cost.allowed] = 0.0
         kernels.pairs.best_per_node(strengths, p, _START_NEIGHBOURS, 0.0, chosen)
         edges = np.flatnonzero(chosen)
         # At the optimum, w·c is the chance that an edge lies in a random spanning tree, and these sum to p − 1.
-        shares = strengths[edges] * problem.scale[edges]
-        shares = np.clip(shares, 0.02, 1.0)
+        values = np.clip(strengths[edges] * problem.scale[edges], 0.01, 1.0) / lengths[edges]
+        # Newton's method recovers slowly from a node with too much weight, and quickly from one with too little.
+        heads, tails = kernels.pairs.ends_of(edges, p)
+        room = inverse.diagonal() / (np.bincount(heads, values, p) + np.bincount(tails, values, p))
+        values *= np.minimum(room[heads], room[tails]).clip(0.1, 1.0)
         weights = np.zeros(len(lengths))
-        weights[edges] = shares * ((p - 1) / shares.sum()) / lengths[edges]
+        weights[edges] = values * min(1.0, (p - 1) / (values @ lengths[edges]))
         return weights
-
-    def _ridge_strengths(self, scatter: Floats) -> Floats:
-        means = scatter.mean(axis=0)
-        centred = scatter - means[:, None]
-        centred -= means - means.mean()
-        variances = centred.diagonal().copy()
-        centred += variances.mean() / len(scatter)
-        centred.flat[:: len(scatter) + 1] += 0.05 * variances + 1e-9 * scatter.diagonal().mean()
-        strengths = np.zeros(self.size(len(scatter)))
-        if (factor := factorise(centred)) is not None:
-            kernels.pairs.pack(invert(factor), 0.0, -1.0, strengths)
-        return strengths
 
     def check_solvable(self, problem: Problem) -> None:
         """A minimiser exists if the allowed edges connect the nodes, and every free edge has c > 0."""
@@ -75,3 +68,15 @@ class Laplacian(StencilModel):
                 f"The columns {problem.name_pair(twins[0])} are identical, or differ by a constant, so the weight "
                 "between them is infinite. Drop one of them, or add a Tikhonov (lambda2) or l1 penalty."
             )
+
+
+def _ridge_inverse(scatter: Floats) -> Floats:
+    """The inverse of the centred scatter, with a ridge that makes it exist."""
+    means = scatter.mean(axis=0)
+    centred = scatter - means[:, None]
+    centred -= means - means.mean()
+    variances = centred.diagonal().copy()
+    centred += variances.mean() / len(scatter)
+    centred.flat[:: len(scatter) + 1] += 0.03 * variances + 1e-9 * scatter.diagonal().mean()
+    factor = factorise(centred)
+    return np.zeros_like(scatter) if factor is None else invert(factor)

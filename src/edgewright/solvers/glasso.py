@@ -18,6 +18,7 @@ logger = logging.getLogger("edgewright")
 
 #: The smallest change in W that single precision, and double precision, can resolve.
 _RESOLUTION = {np.float32: 2e-6, np.float64: 1e-14}
+_OVER_RELAXATION = 1.2
 
 
 @attrs.frozen
@@ -45,7 +46,7 @@ class Glasso(Solver):
             return start
         best = start
         for real in (np.float32, np.float64):
-            descent, target = _Descent(problem, best, real), 3 * tol
+            descent, target = _Descent(problem, best, real), tol
             while target > _RESOLUTION[real] and descent.run(target, self.max_sweeps):
                 point = descent.point()
                 residual = problem.residual(point)
@@ -81,22 +82,26 @@ class _Descent:
         ]
 
     def _start(self, scatter: Floats, slopes: Floats, start: Point | None) -> tuple[Floats, Floats]:
-        covariance, coefficients = np.eye(len(scatter), dtype=self.real), np.zeros_like(scatter)
+        """A W within the dual's bounds, |W − S| ≤ Λ, and regressions to go with it."""
+        coefficients = np.zeros_like(scatter)
+        if start is None and self.real is np.float32:
+            return scatter.copy(), coefficients
+        gaps = np.eye(len(scatter), dtype=self.real)
         if start is not None:
             roots = np.sqrt(start.inverse.diagonal())
-            kernels.pairs.rescale(start.inverse, 1 / roots, covariance)
+            kernels.pairs.rescale(start.inverse, 1 / roots, gaps)
             kernels.pairs.rescale(start.matrix(), roots, coefficients)
             coefficients /= -coefficients.diagonal()[:, None]
             np.fill_diagonal(coefficients, 0.0)
-            coefficients[slopes == np.inf] = 0.0
-        if self.real is np.float64:
-            # Going part of the way from S to a definite matrix gives a definite W that meets the dual's bounds.
-            gaps = covariance - scatter
-            np.fill_diagonal(gaps, 0.0)
-            bound = np.maximum(-gaps, 0.0) if self.problem.model.nonnegative_edges else np.abs(gaps)
-            share = np.divide(slopes, bound, out=np.ones_like(gaps), where=bound > slopes).min()
-            covariance = scatter + max(share, 1e-9) * gaps
-        return covariance, coefficients
+        gaps -= scatter
+        np.fill_diagonal(gaps, 0.0)
+        highest = np.inf if self.problem.model.nonnegative_edges else slopes
+        if self.real is np.float32:
+            return scatter + np.clip(gaps, -slopes, highest), coefficients
+        # Clipping can lose definiteness. Going part of the way from S to a definite matrix cannot.
+        outside = (gaps < -slopes) | (gaps > highest)
+        share = (slopes[outside] / np.abs(gaps[outside])).min(initial=1.0)
+        return scatter + max(share, 1e-9) * gaps, coefficients
 
     @property
     def change(self) -> float:
@@ -105,17 +110,16 @@ class _Descent:
     def run(self, target: float, max_sweeps: int) -> bool:
         """Sweep until W changes by at most the target, and say whether it did."""
         positive = self.problem.model.nonnegative_edges
-        limit = max_sweeps if self.real is np.float64 else min(max_sweeps, 60)
+        careful = self.real is np.float64
         for block in self.blocks:
             while block.sweeps == 0 or target < block.change < np.inf:
-                if block.sweeps == limit:
+                if block.sweeps >= (max_sweeps if careful else min(max_sweeps, 40)):
                     return False
                 # A fixed, loose inner tolerance is what loses definiteness, so it follows the outer change.
-                inner = min(block.change, 0.03) * (0.01 if self.real is np.float32 else 1e-4)
-                inner = max(inner, _RESOLUTION[self.real] / 10)
-                block.change = kernels.blocks.glasso_sweep(
-                    block.scatter, block.slopes, positive, block.covariance, block.coefficients, block.pivots, inner
-                )
+                inner = max(min(block.change, 0.03) * (1e-4 if careful else 0.02), _RESOLUTION[self.real] / 10)
+                relaxation = 1.0 if careful or block.sweeps == 0 else _OVER_RELAXATION
+                state = block.covariance, block.coefficients, block.pivots
+                block.change = kernels.blocks.glasso_sweep(block.scatter, block.slopes, positive, *state, inner, relaxation)
                 block.sweeps += 1
                 logger.debug("Glasso sweep %d: change %.1e", block.sweeps, block.change)
         return self.change < np.inf

@@ -1,6 +1,7 @@
 """Proximal Newton on a working set."""
 
 import logging
+import math
 
 import attrs
 import numpy as np
@@ -17,9 +18,11 @@ from edgewright.core.solver import Solver
 logger = logging.getLogger("edgewright")
 
 _VIOLATORS_PER_NODE = 6
-_MAX_SWEEPS = 25
-#: Up to this many parameters, a model on which coordinate descent crawls is formed and solved exactly.
-_MAX_DIRECT = 3000
+_MAX_SWEEPS = 20
+#: Edges that share a node are stiff one at a time but soft together, so each update overshoots by this factor.
+_OVER_RELAXATION = 1.35
+#: The most parameters for which the Hessian is ever formed.
+_MAX_DIRECT = 5000
 
 
 @attrs.frozen
@@ -41,7 +44,7 @@ class Newton(Solver):
         return 2
 
     def solve(self, problem: Problem, start: Point | None, tol: float) -> Point:
-        point, crawling = start or problem.start(), False
+        point, previous, wasted = start or problem.start(), np.inf, 0
         for count in range(self.max_steps):
             violations = problem.violations(point)
             residual = float(violations.max())
@@ -49,20 +52,22 @@ class Newton(Solver):
             if residual <= tol:
                 break
             index = problem.working_set(point, violations, _VIOLATORS_PER_NODE, tol / 2)
-            model = _QuadraticModel(problem, point, index)
-            crawling = crawling and len(index) <= _MAX_DIRECT
-            if not crawling:
-                values, solved = model.descend(max(0.3 * tol, residual * min(0.2, residual**0.5)))
-                crawling = not solved and len(index) <= _MAX_DIRECT
-            better = None if crawling else _line_search(problem, point, index, values)
+            model, better = _QuadraticModel(problem, point, index), None
+            # A concave penalty can leave a long, nearly flat valley, along which it pays to lengthen the step.
+            creeping = problem.cost.shape is not None and residual > 0.5 * previous
+            # Sweeps crawl on an ill-conditioned model. They give way once they have cost as much as solving it exactly.
+            can_form = len(index) <= _MAX_DIRECT
+            if not can_form or wasted < 3 * _MAX_SWEEPS + len(index) ** 2 / (10 * problem.n_nodes):
+                sweeps = _MAX_SWEEPS + wasted // 8
+                values, solved = model.descend(max(0.5 * tol, residual * min(0.2, residual**0.5)), sweeps)
+                wasted += 0 if solved else sweeps
+                better = _line_search(problem, point, index, values, creeping)
             if better is None:
                 # With its slopes held, even a concave penalty is sure to give a direction of descent.
-                cautious = _QuadraticModel(attrs.evolve(problem, cost=problem.cost.majorised(point)), point, index)
-                direct = len(index) <= _MAX_DIRECT
-                values = cautious.solve(0.1 * min(tol, residual**2)) if direct else cautious.descend(0.1 * residual)[0]
-                if (better := _line_search(problem, point, index, values)) is None:
+                values = model.solve(0.1 * tol) if can_form else model.descend(0.1 * residual, 200, hold=True)[0]
+                if (better := _line_search(problem, point, index, values, creeping)) is None:
                     break
-            point = better
+            point, previous = better, residual
         return point
 
 
@@ -74,7 +79,8 @@ class _QuadraticModel:
         heads, tails = kernels.pairs.ends_of(index, problem.n_nodes)
         # A step's path depends on the order of its coordinates, so that order must not depend on the columns'.
         place = np.argsort(problem.node_order)
-        heads, tails = np.where(place[heads] < place[tails], (heads, tails), (tails, heads))
+        swap = place[heads] > place[tails]
+        heads, tails = np.where(swap, tails, heads), np.where(swap, heads, tails)
         self.order = np.argsort(place[heads] * problem.n_nodes + place[tails])
         self.index, self.heads, self.tails = index[self.order], heads[self.order], tails[self.order]
         self.problem, self.inverse = problem, point.inverse
@@ -89,29 +95,26 @@ class _QuadraticModel:
         ends = self.heads, self.tails
         self.curvature = kernels.newton.hessian(self.inverse, *ends, *ends, *self.stencil) / self.units**2
 
-    def descend(self, tol: float) -> tuple[Floats, bool]:
+    def descend(self, tol: float, max_sweeps: int, hold: bool = False) -> tuple[Floats, bool]:
         """Coordinate descent, with a concave penalty majorised afresh after each sweep. Say whether it got there."""
         # Curvatures far below 1 come from differences of large entries, which single precision would lose.
         real = np.float32 if self.curvature.min() > 1e-3 else np.float64
-        inverse = np.empty(self.inverse.shape, real)
+        p = len(self.inverse)
+        # Rows are padded to whole vector registers, and long ones to a length at which columns do not clash in the cache.
+        inverse, product = _aligned_zeros((2, p, -(-p // 32) * 32 | 32 * (p > 256)), real)
         kernels.pairs.rescale(self.inverse, 1 / self.node_units, inverse)
-        product, diagonal = np.zeros_like(inverse), np.zeros(len(inverse), real)
+        diagonal, curvature = np.zeros(inverse.shape[1], real), self.curvature / _OVER_RELAXATION
         values, slopes = self.values.copy(), self._slopes(self.values)
-        for seed in range(_MAX_SWEEPS):
+        for seed in range(max_sweeps):
             worst = kernels.newton.sweep(
-                inverse, product, diagonal, self.heads, self.tails, *self.stencil, self.gradient, self.curvature,
+                inverse, product, diagonal, self.heads, self.tails, *self.stencil, self.gradient, curvature,
                 self.ridge, slopes, self.nonnegative, self.scale, values, seed,
             )  # fmt: skip
-            if seed == 0:
-                first = worst
             if worst <= tol:
                 break
-            if self.problem.cost.shape is not None:
+            if self.problem.cost.shape is not None and not hold:
                 slopes = self._slopes(values)
-        return self._restore(values), worst <= max(tol, 0.1 * first) or self.problem.cost.shape is not None and self._easy()
-
-    def _easy(self) -> bool:
-        return False
+        return self._restore(values), worst <= tol
 
     def solve(self, tol: float) -> Floats:
         """Form the Hessian and minimise exactly, which ill-conditioning does not slow."""
@@ -136,19 +139,33 @@ class _QuadraticModel:
         return restored
 
 
-def _line_search(problem: Problem, point: Point, index: Indices, target: Floats) -> Point | None:
-    """Backtrack from the full step. The Cholesky factorisation is the test of feasibility."""
+def _aligned_zeros(shape: tuple[int, ...], real: type[np.floating]) -> Floats:
+    buffer = np.zeros(math.prod(shape) + 16, real)
+    skip = -buffer.ctypes.data % 64 // buffer.itemsize
+    return buffer[skip : skip + math.prod(shape)].reshape(shape)
+
+
+def _line_search(problem: Problem, point: Point, index: Indices, target: Floats, extend: bool) -> Point | None:
+    """Backtrack from the full step, or go beyond it. The Cholesky factorisation is the test of feasibility."""
     current, objective = point.parameters[index], problem.objective(point)
     slope = (problem.linear[index] - point.fitted[index]) @ (target - current)
     expected = slope + problem.cost.value(index, target) - problem.cost.value(index, current)
     # Near the minimum, the gain is smaller than the objective's rounding error.
-    noise = 1e-14 * (np.abs(problem.scale[index] * current).sum() + abs(point.logdet))
+    noise = 1e-14 * (problem.scale[index] @ np.abs(current) + abs(point.logdet))
     if not expected <= noise or np.array_equal(target, current):
         return None
-    for length in 0.5 ** np.arange(30):
+
+    def moved(length: float) -> tuple[Point, float]:
+        values = length * target + (1 - length) * current
         parameters = np.zeros(len(point.parameters))
-        parameters[index] = length * target + (1 - length) * current
+        parameters[index] = values if length <= 1 else np.where(values * target > 0, values, 0.0)
         trial = problem.point(parameters)
-        if problem.objective(trial) <= objective + 0.05 * length * expected + noise:
-            return trial
-    return None
+        return trial, problem.objective(trial)
+
+    length = 1.0
+    while (best := moved(length))[1] > objective + 0.05 * length * expected + noise:
+        if (length := length / 2) < 1e-9:
+            return None
+    while extend and 1 <= length < 1000 and (further := moved(length := 2 * length))[1] < best[1] - noise:
+        best = further
+    return best[0]

@@ -41,13 +41,19 @@ class QP(Solver):
         kernels.pairs.unpack(problem.linear + problem.cost.entry, 1.0, costs)
         kernels.pairs.unpack(problem.cost.ridge, 1.0, ridge)
         kernels.pairs.unpack(point.parameters, 1.0, weights)
+        shuffler = np.random.default_rng(0)
         for count in range(self.max_sweeps):
-            residual = problem.residual(point)
+            violations = problem.violations(point)
+            residual = float(violations.max())
             logger.debug("QP sweep %d: residual %.1e", count, residual)
             if residual <= tol:
                 break
             inner = min(residual, 1.0) / 100 * float(np.min(problem.scale / point.fitted).clip(max=1.0))
-            kernels.blocks.laplacian_sweep(point.inverse.copy(), costs, ridge, weights, problem.node_order, inner)
+            # Only nodes with a sizeable violation are visited, and in a fresh order, since a fixed one converges slowly.
+            visit = np.zeros(p, bool)
+            visit[np.concatenate(kernels.pairs.ends_of(np.flatnonzero(violations > 0.1 * residual), p))] = True
+            order = shuffler.permutation(problem.node_order[visit[problem.node_order]])
+            kernels.blocks.laplacian_sweep(point.inverse.copy(), costs, ridge, weights, order, inner)
             parameters = np.empty_like(point.parameters)
             kernels.pairs.pack(weights, 0.0, 1.0, parameters)
             if not (swept := problem.point(parameters)).feasible:
