@@ -5,6 +5,7 @@ from functools import cached_property
 
 import attrs
 import numpy as np
+from scipy.linalg import blas
 
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Indices, Nodes
@@ -87,7 +88,8 @@ class Samples:
         for rows in self.blocks():
             block = self.values[rows] - location
             block *= roots[rows, None]
-            scatter += block.T @ block
+            blas.dsyrk(1.0, block.T, 1.0, scatter.T, lower=True, overwrite_c=True)
+        kernels.pairs.mirror(scatter)
         return Moments(location, scatter, 1 / float(weights @ weights), weights, factor)
 
     def take(self, rows: Indices | Flags) -> "Samples":

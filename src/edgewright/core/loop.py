@@ -72,7 +72,7 @@ def _reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: 
     factors, residual = _FactorSearch(), 1.0
     for count in range(1, _MAX_REWEIGHTINGS + 1):
         # There is no use in solving far below the change that the next reweighting will bring.
-        target = max(tol / 2, min(ROUGH_TOL / 2, residual / 50))
+        target = max(tol / 2, min(ROUGH_TOL / 2, residual / 30))
         point, reached = minimise(problem_at(moments), solver, point, target)
         evidence = Evidence(data, moments.location, point)
         reweighted = reweigh(weighting, evidence)
@@ -118,7 +118,7 @@ class _FactorSearch:
         position, gap = math.log(used), math.log(proposed / used)
         if self.last is not None and gap != 0 and position != self.last[0]:
             slope = (gap - self.last[1]) / (position - self.last[0])
-            self.gain = min(max(-1 / slope, 1.0), 8 * self.gain, 500.0) if slope < 0 else min(3 * self.gain, 500.0)
+            self.gain = min(max(-1 / slope, 1.0), 10 * self.gain, 500.0) if slope < 0 else min(10 * self.gain, 500.0)
         self.last = position, gap
         if self.gain == 1:
             return proposed

@@ -57,6 +57,9 @@ class Problem:
     def start(self) -> Point:
         return self.point(self.model.start(self))
 
+    def majorised(self, point: Point) -> "Problem":
+        return attrs.evolve(self, cost=self.cost.majorised(point))
+
     def objective(self, point: Point) -> float:
         values = point.parameters[point.support]
         return float(self.linear[point.support] @ values + self.cost.value(point.support, values) - point.logdet)
@@ -98,6 +101,10 @@ class Problem:
         kernels.pairs.rescale(self.scatter, self.scatter.diagonal() ** -0.5, correlation)
         correlation.flat[:: self.n_nodes + 1] -= 1e-12
         return factorise(correlation) is None
+
+    def may_run_away(self, point: Point) -> bool:
+        """Whether some of the point's edges cost nothing more as they grow, and the scatter may not hold them back."""
+        return bool(self.cost.majorised(point).free[point.edges].any()) and self.has_singular_scatter()
 
     def name_pair(self, pair: int) -> str:
         heads, tails = kernels.pairs.ends_of(np.array([pair]), self.n_nodes)

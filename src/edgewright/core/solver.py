@@ -3,8 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-import attrs
-
 from edgewright.core.errors import NoSolutionError
 from edgewright.core.model import Model
 from edgewright.core.penalty import Penalty
@@ -43,7 +41,7 @@ def minimise(problem: Problem, solver: Solver, start: Point | None, tol: float) 
         given = problem
         if problem.cost.shape is not None and not solver.takes_concave:
             point = point or problem.start()
-            given = attrs.evolve(problem, cost=problem.cost.majorised(point))
+            given = problem.majorised(point)
         point = solver.solve(given, point, target if given is problem else target / 2)
         residual = problem.residual(point)
         if not point.feasible:
@@ -67,10 +65,9 @@ def _is_running_away(problem: Problem, point: Point, tol: float) -> bool:
 
 def _explain_failure(problem: Problem, solver: Solver, point: Point, tol: float) -> None:
     """Raise if the failure is the problem's fault. A solver that merely stopped short is left to the warning."""
-    convex = attrs.evolve(problem, cost=problem.cost.majorised(point))
-    problem.model.check_solvable(convex)
+    problem.model.check_solvable(problem.majorised(point))
     lost = not point.feasible or _is_running_away(problem, point, tol)
-    if lost and convex.cost.free[point.edges].any() and problem.has_singular_scatter():
+    if lost and problem.may_run_away(point):
         raise NoSolutionError(
             "The estimate grows without bound: the covariance is singular (too few rows, or columns that depend on "
             "each other) and the penalty does not hold the large edges back. Add a Tikhonov penalty (lambda2), "

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 import numpy as np
+from scipy.linalg import blas
 
 from edgewright.core.arrays import Floats
 from edgewright.core.data import Samples
@@ -33,8 +34,10 @@ class Evidence:
     @cached_property
     def distances(self) -> Floats:
         """The squared Mahalanobis distances d = (x − μ)ᵀ Θ (x − μ)."""
-        matrix = self.point.matrix()
-        return np.maximum(self.per_row(lambda residuals: np.einsum("ij,ij->i", residuals @ matrix, residuals)), 0.0)
+        # With its diagonal halved, one triangle of Θ gives half of the quadratic form, for half of the work.
+        triangle = self.point.matrix().T
+        triangle[np.diag_indices_from(triangle)] /= 2
+        return np.maximum(self.per_row(lambda rows: np.vecdot(blas.dtrmm(2.0, triangle, rows.T).T, rows)), 0.0)
 
     @property
     def dof(self) -> Floats:

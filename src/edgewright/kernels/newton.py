@@ -95,14 +95,15 @@ def sweep(
 
 
 @kernel
-def hessian(inverse: Array, heads: Array, tails: Array, others: Array, other_tails: Array, a: float, b: float) -> Array:
-    """tr(A_e Q A_f Q) for each e in (heads, tails) and the f at the same place in (others, other_tails)."""
-    out = np.empty(len(heads))
-    for e in range(len(heads)):
-        i, j, k, m = heads[e], tails[e], others[e], other_tails[e]
+def hessian(inverse: Array, units: Array, left: tuple[Array, Array], right: tuple[Array, Array], a: float, b: float) -> Array:
+    """tr(A_e Q A_f Q) for each e in `left` and the f at the same place in `right`, with Q_ij in units_i·units_j."""
+    out = np.empty(len(left[0]))
+    for e in range(len(out)):
+        i, j, k, m = left[0][e], left[1][e], right[0][e], right[1][e]
         a1, b1 = (0.5, 0.0) if i == j else (a, b)
         a2, b2 = (0.5, 0.0) if k == m else (a, b)
-        ik, im, jk, jm = inverse[i, k], inverse[i, m], inverse[j, k], inverse[j, m]
+        ik, im = inverse[i, k] / (units[i] * units[k]), inverse[i, m] / (units[i] * units[m])
+        jk, jm = inverse[j, k] / (units[j] * units[k]), inverse[j, m] / (units[j] * units[m])
         # In the basis 1_i ± 1_j both patterns are diagonal, so no large terms cancel.
         out[e] = 0.25 * (
             (a1 + b1) * ((a2 + b2) * (ik + im + jk + jm) ** 2 + (a2 - b2) * (ik - im + jk - jm) ** 2)

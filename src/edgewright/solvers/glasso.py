@@ -13,6 +13,7 @@ from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.settings import setting
 from edgewright.core.solver import Solver
+from edgewright.solvers.newton import Newton
 
 logger = logging.getLogger("edgewright")
 
@@ -29,7 +30,7 @@ class Glasso(Solver):
     a second one runs in double precision from a start that is sure to stay positive definite.
     """
 
-    max_sweeps: int = setting(3000, low=1, whole=True)
+    max_sweeps: int = setting(1000, low=1, whole=True)
 
     def refusal(self, model: Model, penalty: Penalty) -> str | None:
         if not isinstance(model, StencilModel) or model.ends or not model.node_parameters or model.nonnegative_nodes:
@@ -55,9 +56,12 @@ class Glasso(Solver):
                 best = point if point.feasible else best
                 # The recovered Θ magnifies what is left of the change in W, by a factor that has now been seen.
                 target = min(target, descent.change) * max(0.5 * tol / residual, 0.001)
-            if real is np.float64 and descent.change < np.inf and (point := descent.point()).feasible:
-                return point
-        return best or problem.start()
+        if descent.change < np.inf and (point := descent.point()).feasible:
+            best = point
+        # Θ can be too ill-conditioned to recover from W. Newton's steps on Θ itself then finish, unless there is no end.
+        if best is not None and problem.may_run_away(best):
+            return best
+        return Newton().solve(problem, best, tol)
 
 
 class _Descent:
@@ -113,7 +117,7 @@ class _Descent:
         careful = self.real is np.float64
         for block in self.blocks:
             while block.sweeps == 0 or target < block.change < np.inf:
-                if block.sweeps >= (max_sweeps if careful else min(max_sweeps, 40)):
+                if block.sweeps >= min(max_sweeps, max_sweeps if careful else 40):
                     return False
                 # A fixed, loose inner tolerance is what loses definiteness, so it follows the outer change.
                 inner = max(min(block.change, 0.03) * (1e-4 if careful else 0.02), _RESOLUTION[self.real] / 10)

@@ -93,7 +93,7 @@ class _QuadraticModel:
         self.nonnegative = problem.nonnegative[self.index]
         self.scale = problem.scale[self.index] / self.units
         ends = self.heads, self.tails
-        self.curvature = kernels.newton.hessian(self.inverse, *ends, *ends, *self.stencil) / self.units**2
+        self.curvature = kernels.newton.hessian(self.inverse, self.node_units, ends, ends, *self.stencil)
 
     def descend(self, tol: float, max_sweeps: int, hold: bool = False) -> tuple[Floats, bool]:
         """Coordinate descent, with a concave penalty majorised afresh after each sweep. Say whether it got there."""
@@ -118,12 +118,12 @@ class _QuadraticModel:
 
     def solve(self, tol: float) -> Floats:
         """Form the Hessian and minimise exactly, which ill-conditioning does not slow."""
-        size, units = len(self.index), self.units * self.scale
+        size = len(self.index)
         hessian = np.empty((size, size))
         for e in range(size):
             own = np.full(size, self.heads[e]), np.full(size, self.tails[e])
-            hessian[e] = kernels.newton.hessian(self.inverse, *own, self.heads, self.tails, *self.stencil)
-        kernels.pairs.rescale(hessian, 1 / units, hessian)
+            hessian[e] = kernels.newton.hessian(self.inverse, self.node_units, own, (self.heads, self.tails), *self.stencil)
+        kernels.pairs.rescale(hessian, 1 / self.scale, hessian)
         hessian.flat[:: size + 1] += self.ridge / self.scale**2
         pull = -(self.gradient + self.ridge * self.values) / self.scale
         values = self.values * self.scale
