@@ -1,6 +1,6 @@
 """Learn a sparse graph from a table of samples, even when some of them are bad."""
 
-from edgewright import methods, models, penalties, solvers, transforms, weightings
+from edgewright import methods, models, penalties, selectors, solvers, transforms, weightings
 from edgewright.api import fit, fit_covariance, fit_covariance_path, fit_path
 from edgewright.core.context import Context
 from edgewright.core.edges import EdgeRules
@@ -43,6 +43,7 @@ __all__ = [
     "methods",
     "models",
     "penalties",
+    "selectors",
     "setting",
     "solvers",
     "transforms",

@@ -55,8 +55,6 @@ def run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
         if not fits or (recipe.transform, recipe.model) != (fits[-1].recipe.transform, fits[-1].recipe.model):
             units = recipe.transform.units(table.data, recipe.model)
             groups, outcome = (table.data if units is None else table.data.rescaled(units),), None
-        elif recipe.edges != fits[-1].recipe.edges:
-            outcome = None
         context = Context(groups, recipe.model, recipe.weighting.robust)
         recipe = recipe.replace(
             weighting=recipe.weighting.resolve(context),
@@ -75,7 +73,7 @@ def run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
                 n_samples=table.data.n_samples,
                 recipe=recipe,
                 selection=selection,
-                notes=(),
+                notes=tuple(context.notes),
                 graph=outcome[0],
                 units=units,
                 columns=table.columns,
@@ -94,6 +92,8 @@ def _plan_path(
 
 def _warned(fits: list[Fit]) -> list[Fit]:
     for each in fits:
+        for note in each.notes:
+            warnings.warn(note, stacklevel=3)
         if not each.converged:
             message = (
                 f"The fit has not converged: its residual is {each.residual:.1e}, above tol={each.recipe.tol:g}. "

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from edgewright import methods, models, penalties, solvers, weightings
+from edgewright import methods, models, penalties, selectors, solvers, weightings
 from edgewright.hooks import hookimpl
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def edgewright_register(registry: "Registry") -> None:
     registry.add_weighting("mahalanobis", weightings.Mahalanobis)
     registry.add_weighting("l1-mahalanobis", weightings.L1Mahalanobis)
     registry.add_weighting("student-t", weightings.StudentT)
+    registry.add_weighting("trimmed", weightings.Trimmed)
 
     registry.add_penalty("l1", penalties.L1)
     registry.add_penalty("mc", penalties.MC)
@@ -31,3 +32,8 @@ def edgewright_register(registry: "Registry") -> None:
     registry.add_solver("pd-mc", solvers.PrimalDual)
     registry.add_solver("qp", solvers.QP)
     registry.add_solver("glasso", solvers.Glasso)
+
+    registry.add_selector("ebic", selectors.EBIC)
+    registry.add_selector("cv", selectors.CrossValidation)
+    registry.add_selector("stars", selectors.StARS)
+    registry.add_selector("edge-tests", selectors.EdgeTests)

@@ -24,6 +24,8 @@ class Context:
     groups: tuple[Data, ...]
     model: Model
     robust: bool
+    #: What the user should be told about the choices.
+    notes: list[str] = attrs.Factory(list)
 
     @property
     def data(self) -> Data:
@@ -55,7 +57,7 @@ class Context:
     @cached_property
     def typical_diagonal(self) -> float:
         """A rough size for the matrix's diagonal entries, in the data's units to the power −2."""
-        nothing = np.zeros(self.model.size(self.n_nodes))
+        cost = Cost.confined(np.ones(self.model.size(self.n_nodes), bool))
         scatter = opening_moments(self.data, self.robust).scatter
-        start = Problem(self.model, scatter, Cost(nothing, nothing), self.data.nodes).start()
+        start = Problem(self.model, scatter, cost, self.data.nodes).start()
         return float(np.median(start.matrix().diagonal()))

@@ -64,6 +64,11 @@ class Cost:
         """
         return Cost(np.where(self.allowed, 0.0, np.inf) if model.nonnegative_edges else self.entry, self.ridge)
 
+    @classmethod
+    def confined(cls, allowed: Flags) -> "Cost":
+        """No penalty, on the allowed parameters alone."""
+        return cls(np.where(allowed, 0.0, np.inf), np.zeros(len(allowed)))
+
     @property
     def allowed(self) -> Flags:
         return self.entry < np.inf

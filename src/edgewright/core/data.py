@@ -9,7 +9,8 @@ from scipy.linalg import blas
 
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Indices, Nodes
-from edgewright.core.robust import Profile, central_rows, profile
+from edgewright.core.errors import InputError
+from edgewright.core.robust import Profile, central_rows, clump_sizes, profile
 
 # Rows are worked through in blocks of this many cells, which stay in the cache and bound the extra memory.
 _BLOCK_CELLS = 2**16
@@ -49,8 +50,12 @@ class Samples:
         return profile(self.values)
 
     @cached_property
+    def clump_sizes(self) -> Indices:
+        return clump_sizes(self.values, self.profile)
+
+    @cached_property
     def central_rows(self) -> Flags:
-        return central_rows(self.values, self.profile)
+        return central_rows(self.values, self.profile, self.clump_sizes > 0)
 
     @cached_property
     def repeats(self) -> Indices:
@@ -92,8 +97,15 @@ class Samples:
         kernels.pairs.mirror(scatter)
         return Moments(location, scatter, 1 / float(weights @ weights), weights, factor)
 
-    def take(self, rows: Indices | Flags) -> "Samples":
-        return Samples(self.values[rows], self.nodes)
+    def take(self, rows: Indices | Flags) -> tuple["Samples", Indices]:
+        """Some of the rows, in the columns that still vary among them, and which columns those are."""
+        values = self.values[rows]
+        columns = np.flatnonzero((values != values[0]).any(axis=0))
+        if len(columns) < 2:
+            raise InputError("Fewer than 2 columns vary among the rows that were drawn.")
+        if len(columns) < len(self.nodes):
+            values = np.ascontiguousarray(values[:, columns])
+        return Samples(values, tuple(self.nodes[column] for column in columns)), columns
 
     def rescaled(self, units: Floats) -> "Samples":
         return Samples(self.values / units, self.nodes)

@@ -112,6 +112,8 @@ class Fit:
                 f"{selection.setting} {selection.value:.4g}, by {selection.criterion} "
                 f"({len(selection.candidates)} tried" + (f", {failed} failed)" if failed else ")")
             )
+            if selection.remark:
+                lines[""] = selection.remark
         if recipe.weighting and recipe.weighting.robust:
             lines["Set aside"] = f"{self.outlier_rows.sum()} of {self.n_samples:g} rows, as outliers"
         if self.dropped:

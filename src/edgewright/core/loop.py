@@ -32,6 +32,8 @@ class Graph:
     point: Point
     moments: Moments
     residual: float
+    #: The number of Gaussian rows that would pin the scatter down as well as the weighted rows do.
+    information: float
 
 
 #: One graph for each group. A single table is the case of one group.
@@ -42,8 +44,15 @@ def settle(groups: Sequence[Data], recipe: Recipe, start: Outcome | None = None)
     """Fit a recipe whose parts and settings are all filled in, from its own robust start or from an earlier outcome."""
     cost = cost_of(recipe, groups[0])
     if start is None and cost.shape is not None:
-        start = _iterate(groups, recipe, cost.pilot(recipe.model), None, max(recipe.tol, ROUGH_TOL))
-    return _iterate(groups, recipe, cost, start, recipe.tol)
+        start = pilot(groups, recipe)
+    starts: Sequence[Graph | None] = start or [None] * len(groups)
+    return tuple(reweight(data, recipe, cost, graph, recipe.tol) for data, graph in zip(groups, starts, strict=True))
+
+
+def pilot(groups: Sequence[Data], recipe: Recipe) -> Outcome:
+    """A rough, generous fit with a convex cost, in which the outliers are already set aside."""
+    cost = cost_of(recipe, groups[0]).pilot(recipe.model)
+    return tuple(reweight(data, recipe, cost, None, max(recipe.tol, ROUGH_TOL)) for data in groups)
 
 
 def cost_of(recipe: Recipe, data: Data) -> Cost:
@@ -51,24 +60,20 @@ def cost_of(recipe: Recipe, data: Data) -> Cost:
     return Cost.of(recipe.penalty, recipe.edges, recipe.model, data.nodes, recipe.weighting.penalty_factor)
 
 
-def _iterate(groups: Sequence[Data], recipe: Recipe, cost: Cost, start: Outcome | None, tol: float) -> Outcome:
-    starts: Sequence[Graph | None] = start or [None] * len(groups)
-    return tuple(_reweight(data, recipe, cost, graph, tol) for data, graph in zip(groups, starts, strict=True))
-
-
-def _reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: float) -> Graph:
+def reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: float) -> Graph:
+    """The loop itself, for one group and a cost that is already laid out."""
     weighting, solver = recipe.weighting, recipe.solver
     assert weighting is not None and isinstance(solver, Solver)  # noqa: PT018
 
     def problem_at(moments: Moments) -> Problem:
         return Problem(recipe.model, moments.scatter, cost, data.nodes)
 
-    point = start.point if start else None
+    moments = start.moments if start and weighting.robust else opening_moments(data, weighting.robust)
+    point = problem_at(moments).warm_start(start.point) if start else None
     if not weighting.robust or not isinstance(data, Samples):
-        point, residual = minimise(problem_at(data.plain_moments), solver, point, tol)
-        return Graph(point, data.plain_moments, residual)
+        point, residual = minimise(problem_at(moments), solver, point, tol)
+        return Graph(point, moments, residual, moments.effective_size)
 
-    moments = start.moments if start else opening_moments(data, robust=True)
     factors, residual = _FactorSearch(), 1.0
     for count in range(1, _MAX_REWEIGHTINGS + 1):
         # There is no use in solving far below the change that the next reweighting will bring.
@@ -88,7 +93,7 @@ def _reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: 
         moments = reweighted.with_factor(factors.next(moments.factor, reweighted.factor))
     assert point is not None
     # The location that is reported is the one at which the rows were last weighed.
-    return Graph(point, attrs.evolve(reweighted, location=evidence.location), residual)
+    return Graph(point, attrs.evolve(reweighted, location=evidence.location), residual, _information(evidence, reweighted))
 
 
 def reweigh(weighting: Weighting, evidence: Evidence) -> Moments:
@@ -101,6 +106,13 @@ def reweigh(weighting: Weighting, evidence: Evidence) -> Moments:
             "not all zero, and a positive factor."
         )
     return evidence.samples.moments(weights, trust.factor)
+
+
+def _information(evidence: Evidence, moments: Moments) -> float:
+    """A row sways the scatter by its weight times its distance. For Gaussian rows, E[d²] = (1 + 2/r)·E[d]²."""
+    assert moments.weights is not None
+    sway = moments.weights * evidence.distances
+    return min(float(sway.sum() ** 2 / (sway @ sway) * (1 + 2 / evidence.dof.mean())), int(np.count_nonzero(sway)))
 
 
 @attrs.define

@@ -60,6 +60,19 @@ class Problem:
     def majorised(self, point: Point) -> "Problem":
         return attrs.evolve(self, cost=self.cost.majorised(point))
 
+    def warm_start(self, point: Point) -> Point | None:
+        """The point without its forbidden edges, shrunk towards the cold start until it is feasible."""
+        lost = point.support[self.cost.entry[point.support] == np.inf]
+        if not len(lost):
+            return point
+        parameters = point.parameters.copy()
+        parameters[lost] = 0.0
+        if (trial := self.point(parameters)).feasible:
+            return trial
+        cold = self.model.start(self)
+        trials = (self.point(share * parameters + (1 - share) * cold) for share in (0.9, 0.5, 0.1))
+        return next((trial for trial in trials if trial.feasible), None)
+
     def objective(self, point: Point) -> float:
         values = point.parameters[point.support]
         return float(self.linear[point.support] @ values + self.cost.value(point.support, values) - point.logdet)

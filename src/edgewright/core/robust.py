@@ -3,11 +3,12 @@
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Flags, Floats
+from edgewright.core.arrays import Flags, Floats, Indices
 
 #: The median absolute deviation and the interquartile range of a standard normal variable.
 NORMAL_MAD, NORMAL_IQR = 0.6744897501960817, 1.3489795003921634
 _ANCHORS = 24
+_MOST_LEVELS = 11
 
 
 @attrs.frozen(eq=False)
@@ -18,20 +19,25 @@ class Profile:
     spread: Floats
     #: Columns whose middle half is a single value. Their spread is the plain standard deviation.
     tied: Flags
+    #: Columns that are tied, or that hold a few evenly spaced levels, as a rating scale does.
+    coarse: Flags
 
 
 def profile(values: Floats) -> Profile:
     n, p = values.shape
     ranks = np.array([(n - 1) // 4, (n - 1) // 2, n // 2, n - 1 - (n - 1) // 4])
-    quartiles = np.empty((p, 4))
+    quartiles, few_levels = np.empty((p, 4)), np.zeros(p, bool)
     for first in range(0, p, 16):
         columns = np.array(values[:, first : first + 16].T, order="C")
         columns.sort(axis=1)
         quartiles[first : first + 16] = columns[:, ranks]
+        for k in np.flatnonzero((columns[:, 1:] != columns[:, :-1]).sum(axis=1) < min(_MOST_LEVELS, n / 3)):
+            steps = np.diff(np.unique(columns[k]))
+            few_levels[first + k] = steps.sum() <= 2 * _MOST_LEVELS * steps.min(initial=np.inf)
     spread = (quartiles[:, 3] - quartiles[:, 0]) / NORMAL_IQR
     tied = spread == 0
     spread[tied] = values[:, tied].std(axis=0)
-    return Profile(quartiles[:, 1:3].mean(axis=1), spread, tied)
+    return Profile(quartiles[:, 1:3].mean(axis=1), spread, tied, tied | few_levels)
 
 
 def median_and_spread(values: Floats) -> tuple[float, float]:
@@ -40,35 +46,35 @@ def median_and_spread(values: Floats) -> tuple[float, float]:
     return median, float(np.median(np.abs(values - median))) / NORMAL_MAD
 
 
-def central_rows(values: Floats, columns: Profile) -> Flags:
+def central_rows(values: Floats, columns: Profile, clumped: Flags) -> Flags:
     """At least half of the rows: those at an ordinary distance from the medians, and in no tight cluster.
 
     Rows that are too close are as suspect as rows that are too far, since a fit can collapse onto them.
     The choice depends on neither the units nor the order of the rows and columns.
     """
-    everything = np.ones(len(values), bool)
     if len(values) < 10 or columns.tied.all():
-        return everything
-    scores = _scores(values, columns)
-    radii = np.einsum("ij,ij->i", scores, scores)
-    kept = ~_clustered(scores, radii)
-    if not kept.all():
-        scores = _scores(values, profile(values[kept]))
-        radii = np.einsum("ij,ij->i", scores, scores)
-    roots = np.cbrt(radii)
+        return np.ones(len(values), bool)
+    kept = ~clumped
+    scores = _scores(values, columns if kept.all() else profile(values[kept]))
+    roots = np.cbrt(np.vecdot(scores, scores))
     for _ in range(3):
         median, spread = median_and_spread(roots[kept])
         narrower = kept & (median - 3.5 * spread <= roots) & (roots <= median + 2.5 * spread)
         if 2 * narrower.sum() < len(values):
             break
         kept = narrower
-    # A rare value is not an outlier, and without it its column would have no variance.
+    return kept | rare_rows(values, kept)
+
+
+def rare_rows(values: Floats, kept: Flags) -> Flags:
+    """The rows without which a column would be constant. A rare value is not an outlier."""
+    rare = np.zeros(len(values), bool)
     first, last = values[kept.argmax()], values[len(values) - 1 - kept[::-1].argmax()]
     for column in np.flatnonzero(first == last):
         differs = values[:, column] != first[column]
         if not differs[kept].any():
-            kept = kept | differs
-    return kept
+            rare |= differs
+    return rare
 
 
 def _scores(values: Floats, columns: Profile) -> Floats:
@@ -77,17 +83,23 @@ def _scores(values: Floats, columns: Profile) -> Floats:
     return scores
 
 
-def _clustered(scores: Floats, radii: Floats) -> Flags:
-    """The rows of any minority that sits in one spot with empty space around it.
+def clump_sizes(values: Floats, columns: Profile) -> Indices:
+    """For the rows of a minority that sits in one spot with empty space around it, their number. For others, 0.
 
     Such rows share a radius, so some of the anchors, which are spread evenly over the radii, fall among them.
     """
-    n = len(radii)
-    anchors = np.argsort(radii)[np.linspace(0, n - 1, _ANCHORS + 2).astype(int)[1:-1]]
-    gaps = radii[anchors, None] + radii - 2 * scores[anchors] @ scores.T
-    typical = np.minimum(radii[anchors] + np.median(radii), 4 * np.median(radii))[:, None]
-    near = gaps <= 0.02 * typical
-    counts = near.sum(axis=1)
-    isolated = (counts >= max(3, 0.02 * n)) & ((gaps <= 0.18 * typical).sum(axis=1) < 1.5 * counts)
-    clustered: Flags = near[isolated].any(axis=0)
-    return clustered if 2 * clustered.sum() < n else np.zeros(n, bool)
+    n, sizes = len(values), np.zeros(len(values), np.intp)
+    if 2 * columns.coarse.sum() > len(columns.coarse):
+        return sizes
+    scores = _scores(values, columns)
+    radii = np.vecdot(scores, scores)
+    order = np.argsort(radii)
+    anchors = order[np.linspace(0, n - 1, _ANCHORS + 2).astype(int)[1:-1]]
+    typical = radii[order[n // 2]]
+    for radius, products in zip(radii[anchors], scores[anchors] @ scores.T, strict=True):
+        gaps, reach = radius + radii - 2 * products, min(radius + typical, 4 * typical)
+        near = gaps <= 0.02 * reach
+        count = np.count_nonzero(near)
+        if count >= max(3, 0.02 * n) and np.count_nonzero(gaps <= 0.18 * reach) < 1.5 * count:
+            sizes[near] = count
+    return sizes if 2 * np.count_nonzero(sizes) < n else np.zeros(n, np.intp)

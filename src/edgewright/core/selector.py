@@ -34,6 +34,8 @@ class Selection:
     setting: str
     value: float
     candidates: tuple[Candidate, ...] = attrs.field(repr=False)
+    #: What the choice means for the user, if anything.
+    remark: str | None = None
 
     @property
     def scores(self) -> "pd.DataFrame":

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from scipy.linalg import blas
 
-from edgewright.core.arrays import Floats
+from edgewright.core.arrays import Flags, Floats
 from edgewright.core.data import Samples
 from edgewright.core.errors import SettingError
 from edgewright.core.point import Point
@@ -34,10 +34,20 @@ class Evidence:
     @cached_property
     def distances(self) -> Floats:
         """The squared Mahalanobis distances d = (x − μ)ᵀ Θ (x − μ)."""
-        # With its diagonal halved, one triangle of Θ gives half of the quadratic form, for half of the work.
-        triangle = self.point.matrix().T
-        triangle[np.diag_indices_from(triangle)] /= 2
-        return np.maximum(self.per_row(lambda rows: np.vecdot(blas.dtrmm(2.0, triangle, rows.T).T, rows)), 0.0)
+        return self._quadratic_forms(self.point.matrix())
+
+    def distances_without(self, columns: Flags) -> Floats:
+        """The distances on the other columns alone. Each column that is left out costs one degree of freedom."""
+        if not columns.any():
+            return self.distances
+        matrix = self.point.matrix()
+        coupling = matrix[columns]
+        return self._quadratic_forms(matrix - coupling.T @ np.linalg.solve(coupling[:, columns], coupling))
+
+    def _quadratic_forms(self, matrix: Floats) -> Floats:
+        # With its diagonal halved, one triangle gives half of the quadratic form, for half of the work.
+        matrix.flat[:: len(matrix) + 1] /= 2
+        return np.maximum(self.per_row(lambda rows: np.vecdot(blas.dtrmm(2.0, matrix.T, rows.T).T, rows)), 0.0)
 
     @property
     def dof(self) -> Floats:

@@ -95,6 +95,15 @@ def sweep(
 
 
 @kernel
+def _trace(ik: float, im: float, jk: float, jm: float, a1: float, b1: float, a2: float, b2: float) -> float:
+    """tr(A_ij Q A_km Q) from four entries of Q. In the basis 1_i ± 1_j both stencils are diagonal, so little cancels."""
+    return 0.25 * (
+        (a1 + b1) * ((a2 + b2) * (ik + im + jk + jm) ** 2 + (a2 - b2) * (ik - im + jk - jm) ** 2)
+        + (a1 - b1) * ((a2 + b2) * (ik + im - jk - jm) ** 2 + (a2 - b2) * (ik - im - jk + jm) ** 2)
+    )
+
+
+@kernel
 def hessian(inverse: Array, units: Array, left: tuple[Array, Array], right: tuple[Array, Array], a: float, b: float) -> Array:
     """tr(A_e Q A_f Q) for each e in `left` and the f at the same place in `right`, with Q_ij in units_i·units_j."""
     out = np.empty(len(left[0]))
@@ -104,9 +113,57 @@ def hessian(inverse: Array, units: Array, left: tuple[Array, Array], right: tupl
         a2, b2 = (0.5, 0.0) if k == m else (a, b)
         ik, im = inverse[i, k] / (units[i] * units[k]), inverse[i, m] / (units[i] * units[m])
         jk, jm = inverse[j, k] / (units[j] * units[k]), inverse[j, m] / (units[j] * units[m])
-        # In the basis 1_i ± 1_j both patterns are diagonal, so no large terms cancel.
-        out[e] = 0.25 * (
-            (a1 + b1) * ((a2 + b2) * (ik + im + jk + jm) ** 2 + (a2 - b2) * (ik - im + jk - jm) ** 2)
-            + (a1 - b1) * ((a2 + b2) * (ik + im - jk - jm) ** 2 + (a2 - b2) * (ik - im - jk + jm) ** 2)
-        )
+        out[e] = _trace(ik, im, jk, jm, a1, b1, a2, b2)
     return out
+
+
+@kernel
+def unexplained_shares(
+    inverse: Array, a: float, b: float, own_parameter: bool, firsts: Array, neighbours: Array, ridge: Array
+) -> Array:
+    """For each node i and pair (i, j), the share of the pair's curvature left once i's other parameters adapt.
+
+    Those are its edges to neighbours[firsts[i]:firsts[i + 1]], each held by its ridge, and perhaps its own parameter.
+    The diagonal of `inverse` should be near 1.
+    """
+    p = len(inverse)
+    shares, diagonal, curvature = np.empty((p, p)), np.empty(p), np.empty(p)
+    for j in range(p):
+        diagonal[j] = inverse[j, j]
+    longest = 0
+    for i in range(p):
+        longest = max(longest, firsts[i + 1] - firsts[i])
+    rows = np.empty((longest + 1, p))
+    for i in range(p):
+        own, ii, left = inverse[i], diagonal[i], shares[i]
+        for j in range(p):
+            left[j] = curvature[j] = _trace(ii, own[j], own[j], diagonal[j], a, b, a, b)
+        count = 0
+        if own_parameter:
+            for j in range(p):
+                rows[0, j] = _trace(ii, own[j], ii, own[j], 0.5, 0.0, a, b) / ii
+                left[j] -= rows[0, j] ** 2
+            count = 1
+        # A Cholesky factorisation of the node's block, carried along all of its pairs at once.
+        for place in range(firsts[i], firsts[i + 1]):
+            k, row = neighbours[place], rows[count]
+            other = inverse[k]
+            for j in range(p):
+                row[j] = _trace(ii, own[j], own[k], other[j], a, b, a, b)
+            for earlier in range(count):
+                factor, previous = rows[earlier, k], rows[earlier]
+                for j in range(p):
+                    row[j] -= factor * previous[j]
+            scale = 1.0 / np.sqrt(max(row[k], 0.0) + ridge[place] + 1e-8 * curvature[k])
+            for j in range(p):
+                row[j] *= scale
+                left[j] -= row[j] ** 2
+            count += 1
+        # An edge does not explain itself: undo what its own row took.
+        for place in range(firsts[i], firsts[i + 1]):
+            k = neighbours[place]
+            held = ridge[place] + 1e-8 * curvature[k]
+            left[k] = left[k] * held / max(held - left[k], 1e-12 * held)
+        for j in range(p):
+            left[j] = min(max(left[j] / curvature[j], 1e-7), 1.0)
+    return shares

@@ -1,6 +1,7 @@
 """Named methods: short functions from the papers' settings to a Recipe."""
 
+from edgewright.methods.automatic import auto, auto_laplacian
 from edgewright.methods.laplacian import cgl, gamma_pd_mc, pd_mc, t_laplacian
 from edgewright.methods.precision import gamma_lasso, generalized_laplacian, glasso, tlasso
 
-__all__ = ["cgl", "gamma_lasso", "gamma_pd_mc", "generalized_laplacian", "glasso", "pd_mc", "t_laplacian", "tlasso"]
+__all__ = ["auto", "auto_laplacian", "cgl", "gamma_lasso", "gamma_pd_mc", "generalized_laplacian", "glasso", "pd_mc", "t_laplacian", "tlasso"]

@@ -1,0 +1,18 @@
+"""The defaults, which need no settings."""
+
+from edgewright.core.recipe import Recipe
+from edgewright.models import Laplacian, Precision
+from edgewright.penalties import L1
+from edgewright.selectors import EdgeTests
+from edgewright.weightings import Trimmed
+
+
+def auto() -> Recipe:
+    """A robust, self-tuning precision matrix. The default."""
+    # The penalty only gives the generous graph from which the edge tests start.
+    return Recipe(Precision(), Trimmed(), L1(), selector=EdgeTests())
+
+
+def auto_laplacian() -> Recipe:
+    """A robust, self-tuning Laplacian."""
+    return Recipe(Laplacian(), Trimmed(), selector=EdgeTests())

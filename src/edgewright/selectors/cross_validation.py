@@ -1,0 +1,69 @@
+"""Cross-validation."""
+
+import math
+
+import attrs
+import numpy as np
+
+from edgewright.core.arrays import Floats, Indices
+from edgewright.core.data import Data, Samples
+from edgewright.core.errors import InputError
+from edgewright.core.loop import pilot
+from edgewright.core.recipe import Recipe
+from edgewright.core.selector import Candidate, Choice
+from edgewright.core.settings import setting
+from edgewright.selectors.search import Path, StrengthSelector, Trials, at_strength, first_guess
+
+
+@attrs.frozen
+class CrossValidation(StrengthSelector):
+    """The strength whose refitted edges best predict held-out rows.
+
+    Each fold's fit does its own weighting. The held-out rows keep the weights of one pilot fit to all rows, so that
+    outliers do not sway the score and every strength is judged on the same rows.
+    """
+
+    folds: int = setting(5, low=2, whole=True)
+    #: Hold out runs of consecutive rows, as a time series needs, instead of random ones.
+    contiguous: bool = False
+    seed: int = setting(0, whole=True)
+
+    def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
+        return super().refusal(recipe, has_rows) if has_rows else "it holds rows out, and a covariance has none"
+
+    def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
+        whole = Path(groups, recipe)
+        reference = pilot(groups, at_strength(whole.recipe, first_guess(groups, recipe)))
+        folds = []
+        for data, graph in zip(groups, reference, strict=True):
+            assert isinstance(data, Samples) and graph.moments.weights is not None  # noqa: PT018
+            if data.n_samples < 2 * self.folds:
+                raise InputError(f"{self.folds} folds need at least {2 * self.folds} rows, not {data.n_samples}.")
+            rows = np.arange(data.n_samples) if self.contiguous else self._shuffled(data.n_samples)
+            for held in np.array_split(rows, self.folds):
+                training, columns = data.take(np.setdiff1d(rows, held))
+                folds.append((Path((training,), recipe), data.values[np.ix_(held, columns)], graph.moments.weights[held]))
+
+        def score(strength: float) -> tuple[int, float]:
+            edges, losses = zip(*(_held_out(*fold, strength) for fold in folds), strict=True)
+            return round(sum(edges) / self.folds), sum(losses)
+
+        def promise(a: Candidate, b: Candidate) -> float:
+            return math.log(a.value / b.value / 1.1) if trials.best in (a, b) and a.edges != b.edges else 0.0
+
+        trials = Trials("cross-validation", score)
+        return trials.choose(groups, recipe, trials.minimise(whole, 4, promise))
+
+    def _shuffled(self, n: int) -> Indices:
+        return np.random.default_rng(self.seed).permutation(n)
+
+
+def _held_out(path: Path, rows: Floats, weights: Floats, strength: float) -> tuple[int, float]:
+    """The number of edges, and the held-out deviance at the best overall scale, which weightings set differently."""
+    (graph,), (training,) = path.fit(strength), path.groups
+    point = path.refit(training, graph, graph.moments)
+    if (total := float(weights.sum())) == 0:
+        return len(point.edges), 0.0
+    residuals, rank = rows - graph.moments.location, point.model.rank(point.n_nodes)
+    distance = float(weights @ np.vecdot(residuals @ point.matrix(), residuals)) / total
+    return len(point.edges), total * (rank * (1 + math.log(distance / rank)) - point.logdet)

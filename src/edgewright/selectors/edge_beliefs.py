@@ -1,0 +1,160 @@
+"""The evidence for each edge, and the iteration that makes it agree with the graph."""
+
+import logging
+import math
+
+import attrs
+import numpy as np
+
+from edgewright import kernels
+from edgewright.core.arrays import Flags, Floats, Indices, Nodes, pair_count
+from edgewright.core.cost import Cost
+from edgewright.core.loop import Graph
+from edgewright.core.model import StencilModel
+from edgewright.core.problem import Problem
+from edgewright.selectors.edge_prior import EdgePrior, thinned
+from edgewright.solvers import Newton
+
+logger = logging.getLogger("edgewright")
+
+_MAX_ROUNDS = 20
+#: The share of each round's change that is taken. Pairs that compete for one signal would otherwise take turns.
+_DAMPING = 0.5
+#: The rounds end when the likely edges move by this many standard errors.
+_SETTLED = 0.15
+#: Each node's pairs that are followed, beyond those that stand out.
+_FOLLOWED_PER_NODE = 13
+
+
+@attrs.frozen(eq=False)
+class _Estimates:
+    """Each pair's value and standard error, without its own shrinkage and with the nearby edges free to adapt."""
+
+    values: Floats
+    errors: Floats
+    #: How many standard errors each value lies on an edge's side of zero.
+    scores: Floats
+    #: Two units in which the edges' sizes may be alike: the model's own, and each pair's standard error.
+    units: tuple[Floats, Floats]
+
+
+class EdgeBeliefs:
+    """What is known about one group's pairs. Those in `index` are followed, and the rest are held at zero.
+
+    A followed pair is held by its own ridge, which shrinks its estimate to the posterior mean. So every refit is a
+    convex problem, and a doubtful edge explains just as much of its neighbours' signal as it deserves to.
+    """
+
+    def __init__(self, start: Graph, nodes: Nodes, allowed: Flags, certain: Flags) -> None:
+        assert isinstance(start.point.model, StencilModel)
+        self.model, self.nodes, self.scatter = start.point.model, nodes, start.moments.scatter
+        self.p, self.pairs = len(nodes), pair_count(len(nodes))
+        self.allowed, self.certain = allowed, certain
+        self.ends = kernels.pairs.ends_of(np.arange(self.pairs), self.p)
+        self.linear = self.model.adjoint(self.scatter)[: self.pairs]
+        #: The objective times this is minus the log-likelihood.
+        self.sharpness = max(start.information - 1, 1) / 2
+        self.point, self.index = start.point, start.point.edges
+        self.ridge, self.probability = np.zeros(len(self.index)), np.ones(len(self.index))
+        self.expected_edges = self.evidence = 0.0
+        if (allowed & ~certain).any():
+            self._propagate()
+
+    def cost(self, threshold: float = 0.0) -> Cost:
+        """The ridges on the edges whose probability reaches the threshold. All other edges are forbidden."""
+        kept = self.probability >= threshold
+        if not kept.all():
+            # Probabilities that round to 0 or 1 tie, and the weights then decide.
+            merits = self.probability + 1e-6 * self.point.parameters[self.index] * self.linear[self.index]
+            kept |= self._spanning_tree(self.index, merits)[self.index]
+        entry, ridge = np.zeros((2, self.model.size(self.p)))
+        entry[: self.pairs] = np.inf
+        entry[self.index[kept]], ridge[self.index[kept]] = 0.0, self.ridge[kept]
+        return Cost(entry, ridge)
+
+    def _propagate(self) -> None:
+        # The share of each pair's estimate that shrinkage leaves.
+        shares = np.zeros(self.pairs)
+        shares[self.index] = 0.8
+        self._refit(shares[self.index], self._estimate().errors[self.index])
+        tested, prior, unit = np.flatnonzero(self.allowed & ~self.certain), None, 0
+        for count in range(1, _MAX_ROUNDS + 1):
+            estimates = self._estimate()
+            sample, counts = thinned(estimates.scores[tested])
+            if prior is None:
+                priors = [self._fit_prior(None, estimates, unit, tested[sample], counts) for unit in (0, 1)]
+                # Weights of very different sizes, as in columns of very different scales, fit the second unit only.
+                unit = int(priors[1].evidence > 1.02 * priors[0].evidence + 3)
+                prior = priors[unit]
+            prior = self._fit_prior(prior, estimates, unit, tested[sample], counts)
+            self.expected_edges, self.evidence = prior.density * len(tested) + self.certain.sum(), prior.evidence
+
+            self.index = index = self._follow(estimates.scores)
+            values, errors, units = estimates.values[index], estimates.errors[index], estimates.units[unit][index]
+            posterior, certain = prior.posterior(values / units, errors / units), self.certain[index]
+            self.probability = np.where(certain, 1.0, posterior.probability)
+            wanted = np.divide(posterior.mean * units, values, out=np.zeros(len(index)), where=values != 0)
+            steps = np.where(certain, 1.0, wanted.clip(1e-4, 0.999)) - shares[index]
+            damped = np.where(certain, 1.0, shares[index] + _DAMPING * steps)
+            shares[:] = 0.0
+            shares[index] = damped
+            self._refit(damped, errors)
+
+            change = math.sqrt(((steps * values / errors) ** 2).sum() / max(self.probability.sum(), 1.0))
+            logger.info("Edge tests, round %d: change %.2f", count, change)
+            if change < _SETTLED:
+                break
+
+    def _fit_prior(
+        self, prior: EdgePrior | None, estimates: _Estimates, unit: int, sample: Indices, counts: Floats
+    ) -> EdgePrior:
+        units = estimates.units[unit][sample]
+        points = estimates.values[sample] / units, estimates.errors[sample] / units, counts
+        return (prior or EdgePrior.guess(*points, signed=not self.model.nonnegative_edges)).refitted(*points)
+
+    def _refit(self, shares: Floats, errors: Floats) -> None:
+        self.ridge = (1 / shares - 1) / errors**2 / self.sharpness
+        problem = Problem(self.model, self.scatter, self.cost(), self.nodes)
+        # The next estimates need the gradient to be right to a small part of its own noise.
+        self.point = Newton().solve(problem, problem.warm_start(self.point), 0.05 / math.sqrt(self.sharpness))
+
+    def _follow(self, scores: Floats) -> Indices:
+        """The pairs that stand out, each node's next best ones, and enough to keep the graph connected."""
+        merits = np.where(self.allowed, scores, -np.inf)
+        followed = self.certain | (merits > 3) | self._spanning_tree(slice(None), merits)
+        merits[followed] = -np.inf
+        kernels.pairs.best_per_node(merits, self.p, _FOLLOWED_PER_NODE, 0.5, followed)
+        return np.flatnonzero(followed)
+
+    def _spanning_tree(self, index: Indices | slice, merits: Floats) -> Flags:
+        """The best spanning tree among some pairs, if the model's graph must be connected."""
+        tree = np.zeros(self.pairs, bool)
+        if self.model.ignores_level:
+            lengths = np.full(self.pairs, np.inf)
+            lengths[index] = -merits
+            kernels.graphs.spanning_tree(lengths, self.p, tree)
+        return tree
+
+    def _estimate(self) -> _Estimates:
+        """One Newton step for each pair. Its curvature is what the edges at its two ends leave unexplained."""
+        model, point, (heads, tails) = self.model, self.point, self.ends
+        node_units = model.units(point.inverse.diagonal())
+        units = node_units[heads] * node_units[tails]
+        inverse = np.empty_like(point.inverse)
+        kernels.pairs.rescale(point.inverse, 1 / node_units, inverse)
+
+        sides = np.concatenate([heads[self.index], tails[self.index]])
+        order = np.argsort(sides, kind="stable")
+        firsts = np.searchsorted(sides[order], np.arange(self.p + 1))
+        neighbours = np.concatenate([tails[self.index], heads[self.index]])[order]
+        ridge = np.tile(self.ridge / units[self.index] ** 2, 2)[order]
+        stencil = model.ends, model.across
+        left = kernels.newton.unexplained_shares(inverse, *stencil, model.node_parameters, firsts, neighbours, ridge)
+        curvature = kernels.newton.hessian(point.inverse, node_units, self.ends, self.ends, *stencil) * units**2
+        curvature *= left[heads, tails] * left[tails, heads]
+
+        values = point.parameters[: self.pairs] - (self.linear - point.fitted[: self.pairs]) / curvature
+        errors = (self.sharpness * curvature) ** -0.5
+        sizes = model.units(point.matrix().diagonal())
+        scores = (values if model.nonnegative_edges else np.abs(values)) / errors
+        return _Estimates(values, errors, scores, (sizes[heads] * sizes[tails], errors))

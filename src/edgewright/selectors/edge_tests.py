@@ -1,0 +1,69 @@
+"""Choosing edges by the evidence for each one."""
+
+import attrs
+import numpy as np
+
+from edgewright.core.arrays import Floats, pair_count
+from edgewright.core.cost import Cost
+from edgewright.core.data import Data
+from edgewright.core.loop import pilot, reweight
+from edgewright.core.model import StencilModel
+from edgewright.core.recipe import Recipe
+from edgewright.core.selector import Candidate, Choice, Selection, Selector
+from edgewright.core.settings import setting
+from edgewright.core.solver import Solver
+from edgewright.penalties import L1, Tikhonov
+from edgewright.selectors.edge_beliefs import EdgeBeliefs
+from edgewright.selectors.search import first_guess
+from edgewright.solvers import Newton
+
+#: The log-likelihood ratio over "no edges" below which the data may be noise, and only clear edges are kept.
+_LEAST_EVIDENCE, _CLEAR = 8.0, 0.9
+
+
+@attrs.frozen
+class EdgeTests(Selector):
+    """Keep the edges that are probably real, given how common and how strong edges are in this data set.
+
+    The recipe's penalty only gives a generous pilot fit. From there each pair gets an estimate and a standard error,
+    a prior fitted to all pairs turns those into a probability and a shrunken value, the graph is refitted to the
+    values, and this repeats until it settles. Edges can leave and return in any round.
+    """
+
+    #: The least probability at which an edge is kept. By default, the one with the best expected F-score.
+    threshold: float | None = setting(above=True, high=1.0)
+
+    def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
+        return None if isinstance(recipe.model, StencilModel) else "it needs a StencilModel"
+
+    def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
+        if recipe.penalty.needs_strength:
+            recipe = recipe.replace(penalty=recipe.penalty.with_strength(0.7 * first_guess(groups, recipe)))
+        nodes, starts = groups[0].nodes, pilot(groups, recipe)
+        rules = Cost.of(L1(1.0), recipe.edges, recipe.model, nodes).entry[: pair_count(len(nodes))]
+        beliefs = [EdgeBeliefs(start, nodes, allowed=rules < np.inf, certain=rules == 0) for start in starts]
+
+        ranked = np.sort(np.concatenate([each.probability for each in beliefs]))[::-1]
+        expected = max(sum(each.expected_edges for each in beliefs), float(ranked.sum()))
+        f_scores = 2 * np.cumsum(ranked) / (np.arange(1, len(ranked) + 1) + expected)
+        # The best F-score comes from keeping every edge whose probability is above half of that score.
+        trusted = min(each.evidence for each in beliefs) > _LEAST_EVIDENCE
+        threshold = self.threshold or (float(f_scores.max()) / 2 if trusted else _CLEAR)
+
+        assert isinstance(recipe.solver, Solver)
+        final = recipe.replace(solver=Newton()) if recipe.solver.refusal(recipe.model, Tikhonov(1.0)) else recipe
+        outcome = tuple(
+            reweight(data, final, each.cost(threshold), attrs.evolve(start, point=each.point), recipe.tol)
+            for data, each, start in zip(groups, beliefs, starts, strict=True)
+        )
+        return Choice(recipe.replace(selector=EdgeTests(threshold)), outcome, _report(ranked, f_scores, threshold))
+
+
+def _report(ranked: Floats, f_scores: Floats, threshold: float) -> Selection:
+    candidates = []
+    for value in sorted({threshold, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9, 0.99}, reverse=True):
+        count = int((ranked >= value).sum())
+        candidates.append(Candidate(value, count, float(f_scores[count - 1]) if count else 0.0))
+    kept = ranked[ranked >= threshold]
+    remark = f"about {1 - kept.mean():.0%} of the edges are expected to be false" if len(kept) else None
+    return Selection("expected F-score", "least edge probability", threshold, tuple(candidates), remark)

@@ -1,0 +1,159 @@
+"""What the selectors that search for a penalty's strength have in common."""
+
+import itertools
+import logging
+import math
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from edgewright.core.arrays import pair_count
+from edgewright.core.context import Context
+from edgewright.core.cost import Cost
+from edgewright.core.data import Data, Moments
+from edgewright.core.errors import NoSolutionError
+from edgewright.core.loop import Graph, Outcome, cost_of, pilot, settle
+from edgewright.core.point import Point
+from edgewright.core.problem import Problem
+from edgewright.core.recipe import Recipe
+from edgewright.core.selector import Candidate, Choice, Selection, Selector
+from edgewright.core.solver import Solver, minimise
+from edgewright.solvers import Newton
+
+logger = logging.getLogger("edgewright")
+
+#: Candidates are compared by their edges, which settle long before the residual does.
+SEARCH_TOL = 2e-4
+#: How far from its first guess a search may go, as a factor.
+REACH = 1e4
+_MOST_CANDIDATES = 100
+
+
+class StrengthSelector(Selector):
+    def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
+        if not recipe.penalty.needs_strength:
+            return "it chooses the penalty's strength (lambda1), so leave that out"
+        return None
+
+
+def first_guess(groups: tuple[Data, ...], recipe: Recipe) -> float:
+    """The strength that would just hold back chance correlations."""
+    assert recipe.weighting is not None
+    context = Context(groups, recipe.model, recipe.weighting.robust)
+    return context.noise / context.typical_diagonal
+
+
+def at_strength(recipe: Recipe, strength: float) -> Recipe:
+    return recipe.replace(penalty=recipe.penalty.with_strength(strength), selector=None)
+
+
+def for_searching(recipe: Recipe) -> Recipe:
+    """The many trial fits need not use the solver that was asked for, if a faster one takes them."""
+    assert isinstance(recipe.solver, Solver)
+    parts, newton = (recipe.model, recipe.penalty), Newton()
+    faster = newton.refusal(*parts) is None and newton.speed(*parts) > recipe.solver.speed(*parts)
+    return recipe.replace(solver=newton if faster else recipe.solver, tol=max(recipe.tol, SEARCH_TOL))
+
+
+@attrs.define
+class Path:
+    """Trial fits of one recipe to the same groups, at any strength."""
+
+    groups: tuple[Data, ...]
+    recipe: Recipe = attrs.field(converter=for_searching)
+    _start: Outcome | None = None
+
+    def fit(self, strength: float) -> Outcome:
+        recipe = at_strength(self.recipe, strength)
+        if recipe.penalty.convex:
+            self._start = settle(self.groups, recipe, self._start)
+            return self._start
+        # A concave fit depends on its start, which must therefore be the one that the final fit will have.
+        if self._start is None or not recipe.model.nonnegative_edges:
+            self._start = pilot(self.groups, recipe)
+        return settle(self.groups, recipe, self._start)
+
+    def refit(self, data: Data, graph: Graph, moments: Moments) -> Point:
+        """The unpenalised fit on a graph's edges. Scoring the shrunken fit instead would favour dense graphs."""
+        allowed = graph.point.parameters != 0
+        allowed[pair_count(len(data.nodes)) :] = True
+        if allowed.sum() > graph.information * len(data.nodes) / 2 and not self.recipe.model.nonnegative_edges:
+            raise NoSolutionError("There are too few rows to refit so many edges without a penalty.")
+        assert isinstance(self.recipe.solver, Solver)
+        problem = Problem(self.recipe.model, moments.scatter, Cost.confined(allowed), data.nodes)
+        return minimise(problem, self.recipe.solver, graph.point, self.recipe.tol)[0]
+
+    def is_empty(self, candidate: Candidate) -> bool:
+        """Whether no stronger penalty could remove another edge."""
+        model, data = self.recipe.model, self.groups[0]
+        fewest = len(data.nodes) - 1 if model.ignores_level else 0
+        cost = cost_of(at_strength(self.recipe, candidate.value), data)
+        free = int(np.count_nonzero(cost.entry[: pair_count(len(data.nodes))] == 0))
+        return candidate.edges is not None and candidate.edges <= max(fewest, free) * len(self.groups)
+
+
+@attrs.define
+class Trials:
+    """The candidates so far. A fit that has no solution is recorded, and the search goes on."""
+
+    criterion: str
+    #: From a strength to the number of edges and the score, of which less is better.
+    score: Callable[[float], tuple[int, float]]
+    _tried: dict[float, Candidate] = attrs.Factory(dict)
+
+    def add(self, strength: float) -> Candidate:
+        logger.info("%s: trying the strength %.3g", self.criterion, strength)
+        try:
+            candidate = Candidate(strength, *self.score(strength))
+        except NoSolutionError as error:
+            candidate = Candidate(strength, failure=str(error))
+        self._tried[strength] = candidate
+        return candidate
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """By falling strength."""
+        return [self._tried[strength] for strength in sorted(self._tried, reverse=True)]
+
+    @property
+    def best(self) -> Candidate:
+        """Of the candidates that score best, the one that shrinks the least."""
+        return min(reversed(self.candidates), key=loss)
+
+    def minimise(self, path: Path, points: int, promise: Callable[[Candidate, Candidate], float]) -> Candidate:
+        """Try a grid, widen it while the best lies near an end, then halve the gaps that `promise` a gain."""
+        guess = first_guess(path.groups, path.recipe)
+        for strength in np.geomspace(4 * guess, guess / 2, points):
+            self.add(float(strength))
+        while (top := self.candidates[0]).value < REACH * guess and not path.is_empty(top):
+            if top.value >= 4 * self.best.value and loss(top) > loss(self.best):
+                break
+            self.add(2 * top.value)
+        while (bottom := self.candidates[-1]).value > guess / REACH and bottom.failure is None:
+            if bottom.value <= self.best.value / 2:
+                break
+            self.add(bottom.value / 2)
+        while len(self._tried) < _MOST_CANDIDATES and self.best.failure is None:
+            gaps = [(a, b) for a, b in itertools.pairwise(self.candidates) if a.value > 1.001 * b.value]
+            gain, strength = max(((promise(a, b), math.sqrt(a.value * b.value)) for a, b in gaps), default=(0.0, 0.0))
+            if gain <= 0:
+                break
+            self.add(strength)
+        return self.best
+
+    def choose(self, groups: tuple[Data, ...], recipe: Recipe, chosen: Candidate) -> Choice:
+        """The final fit starts afresh, so that the chosen recipe gives exactly this fit again."""
+        if chosen.failure is not None:
+            raise NoSolutionError(f"No strength could be scored. {chosen.failure}")
+        recipe = at_strength(recipe, chosen.value)
+        selection = Selection(self.criterion, "strength", chosen.value, tuple(self.candidates))
+        return Choice(recipe, settle(groups, recipe), selection)
+
+
+def loss(candidate: Candidate) -> float:
+    return math.inf if candidate.score is None else candidate.score
+
+
+def count_edges(outcome: Outcome) -> int:
+    return sum(len(graph.point.edges) for graph in outcome)

@@ -1,0 +1,75 @@
+"""The stability approach to regularisation selection (Liu, Roeder and Wasserman, 2010)."""
+
+import math
+
+import attrs
+import numpy as np
+
+from edgewright import kernels
+from edgewright.core.arrays import pair_count, pair_index
+from edgewright.core.data import Data, Samples
+from edgewright.core.errors import InputError
+from edgewright.core.recipe import Recipe
+from edgewright.core.selector import Choice
+from edgewright.core.settings import setting
+from edgewright.selectors.search import REACH, Path, StrengthSelector, Trials, first_guess, loss
+
+_STEP = 1.5
+
+
+@attrs.frozen
+class StARS(StrengthSelector):
+    """The weakest penalty at which the edges are still stable across subsamples.
+
+    With θ the share of subsamples that have an edge, the instability is the mean of 2θ(1 − θ) over all pairs.
+    A subsample has 10√n rows, or 80% of them if that is fewer.
+    """
+
+    #: The instability that is tolerated.
+    beta: float = setting(0.05, above=True, high=0.5)
+    subsamples: int = setting(20, low=2, whole=True)
+    seed: int = setting(0, whole=True)
+
+    def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
+        return super().refusal(recipe, has_rows) if has_rows else "it draws rows, and a covariance has none"
+
+    def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
+        rng, p = np.random.default_rng(self.seed), len(groups[0].nodes)
+        # An edge that is still unsettled at this tolerance is too weak to matter to a mean over all pairs.
+        rough = recipe.replace(tol=max(recipe.tol, 2e-3))
+        draws = []
+        for group, data in enumerate(groups):
+            assert isinstance(data, Samples)
+            if data.n_samples < 5:
+                raise InputError(f"StARS needs at least 5 rows, not {data.n_samples}.")
+            size = int(min(10 * math.sqrt(data.n_samples), 0.8 * data.n_samples))
+            for _ in range(self.subsamples):
+                subsample, columns = data.take(rng.choice(data.n_samples, size, replace=False))
+                draws.append((group, Path((subsample,), rough), columns))
+
+        def score(strength: float) -> tuple[int, float]:
+            shares = np.zeros((len(groups), pair_count(p)))
+            for group, path, columns in draws:
+                heads, tails = kernels.pairs.ends_of(path.fit(strength)[0].point.edges, len(columns))
+                shares[group, pair_index(columns[heads], columns[tails], p)] += 1 / self.subsamples
+            return round(float(shares.sum())), float((2 * shares * (1 - shares)).mean())
+
+        trials, whole = Trials("StARS", score), Path(groups, recipe)
+        guess = first_guess(draws[0][1].groups, recipe)
+        # A nearly complete graph is stable too, so the search comes down from the sparsest one.
+        stable = trials.add(4 * guess)
+        while stable.value < REACH * guess and not whole.is_empty(stable):
+            stable = trials.add(2 * stable.value)
+            if recipe.model.ignores_level and loss(stable) <= self.beta:
+                break
+        for candidate in trials.candidates:
+            if loss(candidate) > self.beta:
+                break
+            stable = candidate
+        else:
+            while stable.value > guess / 100 and loss(candidate := trials.add(stable.value / _STEP)) <= self.beta:
+                stable = candidate
+        while candidate.value * 1.06 < stable.value:
+            middle = trials.add(math.sqrt(stable.value * candidate.value))
+            stable, candidate = (middle, candidate) if loss(middle) <= self.beta else (stable, middle)
+        return trials.choose(groups, recipe, stable)
