@@ -69,7 +69,7 @@ def reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: f
         return Problem(recipe.model, moments.scatter, cost, data.nodes)
 
     moments = start.moments if start and weighting.robust else opening_moments(data, weighting.robust)
-    point = problem_at(moments).warm_start(start.point) if start else None
+    point = start.point if start else None
     if not weighting.robust or not isinstance(data, Samples):
         point, residual = minimise(problem_at(moments), solver, point, tol)
         return Graph(point, moments, residual, moments.effective_size)

@@ -54,24 +54,23 @@ class Problem:
     def point(self, parameters: Floats) -> Point:
         return Point(self.model, parameters, self.n_nodes)
 
-    def start(self) -> Point:
-        return self.point(self.model.start(self))
-
-    def majorised(self, point: Point) -> "Problem":
-        return attrs.evolve(self, cost=self.cost.majorised(point))
-
-    def warm_start(self, point: Point) -> Point | None:
-        """The point without its forbidden edges, shrunk towards the cold start until it is feasible."""
-        lost = point.support[self.cost.entry[point.support] == np.inf]
+    def start(self, hint: Point | None = None) -> Point:
+        """A feasible point: the hint without its forbidden edges, drawn towards the model's own start if need be."""
+        if hint is None:
+            return self.point(self.model.start(self))
+        lost = hint.support[self.cost.entry[hint.support] == np.inf]
         if not len(lost):
-            return point
-        parameters = point.parameters.copy()
+            return hint
+        parameters = hint.parameters.copy()
         parameters[lost] = 0.0
         if (trial := self.point(parameters)).feasible:
             return trial
         cold = self.model.start(self)
         trials = (self.point(share * parameters + (1 - share) * cold) for share in (0.9, 0.5, 0.1))
-        return next((trial for trial in trials if trial.feasible), None)
+        return next((trial for trial in trials if trial.feasible), self.point(cold))
+
+    def majorised(self, point: Point) -> "Problem":
+        return attrs.evolve(self, cost=self.cost.majorised(point))
 
     def objective(self, point: Point) -> float:
         values = point.parameters[point.support]

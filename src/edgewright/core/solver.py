@@ -21,7 +21,10 @@ class Solver(ABC):
 
     @abstractmethod
     def solve(self, problem: Problem, start: Point | None, tol: float) -> Point:
-        """Return a feasible point with a residual of at most `tol`, or else the best that was found."""
+        """Return a feasible point with a residual of at most `tol`, or else the best that was found.
+
+        `start` is the solution of a nearby problem, and `problem.start(start)` makes a feasible point of it.
+        """
 
     def refusal(self, model: Model, penalty: Penalty) -> str | None:
         """Why this solver cannot take such problems, or None if it can."""
@@ -40,7 +43,7 @@ def minimise(problem: Problem, solver: Solver, start: Point | None, tol: float) 
     for _ in range(_MAX_ROUNDS):
         given = problem
         if problem.cost.shape is not None and not solver.takes_concave:
-            point = point or problem.start()
+            point = problem.start(point)
             given = problem.majorised(point)
         point = solver.solve(given, point, target if given is problem else target / 2)
         residual = problem.residual(point)

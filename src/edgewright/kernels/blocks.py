@@ -122,6 +122,7 @@ def _find(flags: Array, found: Array, count: int) -> int:
 def glasso_sweep(
     scatter: Array,
     slopes: Array,
+    ridge: Array,
     positive: bool,
     covariance: Array,
     coefficients: Array,
@@ -132,7 +133,8 @@ def glasso_sweep(
     """Update each column of W = `covariance` by a lasso regression on the others, on the correlation scale.
 
     Row j of `coefficients` is that regression and `pivots[j]` its residual variance. Return the largest change
-    in W, or infinity if W has lost definiteness.
+    in W, or infinity if W has lost definiteness. `ridge` is empty if there is none. A ridge on Θ_ij = −β_i/pivot
+    makes the regression an elastic net that depends on its own pivot, so the two are brought to agree in turns.
     """
     p = len(scatter)
     real = covariance.dtype.type
@@ -147,7 +149,7 @@ def glasso_sweep(
         for i in range(p):
             flags[i] = beta[i] != 0.0
         k = _find(flags, active, 0)
-        for _ in range(p):
+        for _ in range(p + 60):
             if k * k > len(storage):
                 storage = np.empty(2 * k * k)
             block = storage[: k * k].reshape(k, k)
@@ -158,6 +160,8 @@ def glasso_sweep(
                 row, total = covariance[active[r]], 0.0
                 for c in range(k):
                     block[r, c] = row[np.uint64(active[c])]
+                if len(ridge):
+                    block[r, r] += ridge[j, active[r]] / pivots[j]
                 for c in range(k):
                     total += block[r, c] * values[c]
                 pull[r] = target[active[r]] - total
@@ -196,12 +200,21 @@ def glasso_sweep(
                 if not total / (k - kept) < 0.99 * worst:
                     break
                 margin = real(total / (k - kept))
-            if k == kept:
+            if k > kept:
+                continue
+            pivot, feedback = 1.0, 0.0
+            for i in active[:k]:
+                pivot -= beta[i] * column[i]
+                if len(ridge):
+                    feedback += 1.5 * ridge[j, i] * (beta[i] / pivots[j]) ** 2
+            if feedback == 0.0:
+                pivots[j] = pivot
                 break
-        explained = 0.0
-        for r in range(k):
-            explained += beta[active[r]] * column[active[r]]
-        pivots[j] = 1.0 - explained
+            ratio = max(pivot / pivots[j], 0.1)
+            pivots[j] *= ratio ** (1.0 / (1.0 + min(feedback, 1.0)))
+            if 0.8 < ratio < 1.25:
+                changes[j] = max(changes[j], abs(ratio - 1.0) * min(feedback, 1.0) * pivot)
+                break
         if not pivots[j] > 0.0:
             return np.inf
         column[j] = 1.0

@@ -12,8 +12,8 @@ from edgewright.core.cost import Cost
 from edgewright.core.loop import Graph
 from edgewright.core.model import StencilModel
 from edgewright.core.problem import Problem
+from edgewright.core.solver import Solver
 from edgewright.selectors.edge_prior import EdgePrior, thinned
-from edgewright.solvers import Newton
 
 logger = logging.getLogger("edgewright")
 
@@ -22,8 +22,11 @@ _MAX_ROUNDS = 20
 _DAMPING = 0.5
 #: The rounds end when the likely edges move by this many standard errors.
 _SETTLED = 0.15
-#: Each node's pairs that are followed, beyond those that stand out.
-_FOLLOWED_PER_NODE = 13
+#: A pair stays followed while it keeps more than this share of its estimate, and a newcomer starts at no more.
+_FADED = 0.1
+_NEWCOMERS_PER_NODE = 6
+#: The highest mean degree that the prior may expect. Beyond it, "every pair is a faint edge" would explain any data.
+_HIGHEST_DEGREE = 14
 
 
 @attrs.frozen(eq=False)
@@ -45,11 +48,11 @@ class EdgeBeliefs:
     convex problem, and a doubtful edge explains just as much of its neighbours' signal as it deserves to.
     """
 
-    def __init__(self, start: Graph, nodes: Nodes, allowed: Flags, certain: Flags) -> None:
+    def __init__(self, start: Graph, nodes: Nodes, solver: Solver, allowed: Flags, certain: Flags) -> None:
         assert isinstance(start.point.model, StencilModel)
         self.model, self.nodes, self.scatter = start.point.model, nodes, start.moments.scatter
         self.p, self.pairs = len(nodes), pair_count(len(nodes))
-        self.allowed, self.certain = allowed, certain
+        self.solver, self.allowed, self.certain = solver, allowed, certain
         self.ends = kernels.pairs.ends_of(np.arange(self.pairs), self.p)
         self.linear = self.model.adjoint(self.scatter)[: self.pairs]
         #: The objective times this is minus the log-likelihood.
@@ -75,9 +78,13 @@ class EdgeBeliefs:
     def _propagate(self) -> None:
         # The share of each pair's estimate that shrinkage leaves.
         shares = np.zeros(self.pairs)
-        shares[self.index] = 0.8
-        self._refit(shares[self.index], self._estimate().errors[self.index])
+        index = self.index
+        self.ridge = np.abs((self.linear[index] - self.point.fitted[index]) / self.point.parameters[index])
+        errors = self._estimate().errors[index]
+        shares[index] = np.minimum(1 / (1 + self.ridge * self.sharpness * errors**2), 0.8)
+        self._refit(shares[index], errors)
         tested, prior, unit = np.flatnonzero(self.allowed & ~self.certain), None, 0
+        damping, previous = _DAMPING, math.inf
         for count in range(1, _MAX_ROUNDS + 1):
             estimates = self._estimate()
             sample, counts = thinned(estimates.scores[tested])
@@ -89,19 +96,20 @@ class EdgeBeliefs:
             prior = self._fit_prior(prior, estimates, unit, tested[sample], counts)
             self.expected_edges, self.evidence = prior.density * len(tested) + self.certain.sum(), prior.evidence
 
-            self.index = index = self._follow(estimates.scores)
+            self.index = index = self._follow(estimates.scores, shares > _FADED)
             values, errors, units = estimates.values[index], estimates.errors[index], estimates.units[unit][index]
             posterior, certain = prior.posterior(values / units, errors / units), self.certain[index]
             self.probability = np.where(certain, 1.0, posterior.probability)
             wanted = np.divide(posterior.mean * units, values, out=np.zeros(len(index)), where=values != 0)
             steps = np.where(certain, 1.0, wanted.clip(1e-4, 0.999)) - shares[index]
-            damped = np.where(certain, 1.0, shares[index] + _DAMPING * steps)
+            damped = np.where(certain, 1.0, np.minimum(shares[index] + damping * steps, _FADED + 2 * shares[index]))
             shares[:] = 0.0
             shares[index] = damped
             self._refit(damped, errors)
 
             change = math.sqrt(((steps * values / errors) ** 2).sum() / max(self.probability.sum(), 1.0))
             logger.info("Edge tests, round %d: change %.2f", count, change)
+            damping, previous = damping * (0.7 if change > previous else 1), change
             if change < _SETTLED:
                 break
 
@@ -110,20 +118,25 @@ class EdgeBeliefs:
     ) -> EdgePrior:
         units = estimates.units[unit][sample]
         points = estimates.values[sample] / units, estimates.errors[sample] / units, counts
-        return (prior or EdgePrior.guess(*points, signed=not self.model.nonnegative_edges)).refitted(*points)
+        densest = min(0.5, _HIGHEST_DEGREE * self.p / 2 / counts.sum())
+        return (prior or EdgePrior.guess(*points, signed=not self.model.nonnegative_edges)).refitted(*points, densest)
 
     def _refit(self, shares: Floats, errors: Floats) -> None:
         self.ridge = (1 / shares - 1) / errors**2 / self.sharpness
         problem = Problem(self.model, self.scatter, self.cost(), self.nodes)
         # The next estimates need the gradient to be right to a small part of its own noise.
-        self.point = Newton().solve(problem, problem.warm_start(self.point), 0.05 / math.sqrt(self.sharpness))
+        self.point = self.solver.solve(problem, self.point, 0.05 / math.sqrt(self.sharpness))
 
-    def _follow(self, scores: Floats) -> Indices:
-        """The pairs that stand out, each node's next best ones, and enough to keep the graph connected."""
+    def _follow(self, scores: Floats, held: Flags) -> Indices:
+        """The pairs that are held, each node's next best ones, and enough to keep the graph connected.
+
+        A common factor makes thousands of pairs stand out until a few of them are in, so they are let in gradually.
+        """
         merits = np.where(self.allowed, scores, -np.inf)
-        followed = self.certain | (merits > 3) | self._spanning_tree(slice(None), merits)
+        followed = self.certain | self._spanning_tree(slice(None), merits)
+        followed |= held
         merits[followed] = -np.inf
-        kernels.pairs.best_per_node(merits, self.p, _FOLLOWED_PER_NODE, 0.5, followed)
+        kernels.pairs.best_per_node(merits, self.p, _NEWCOMERS_PER_NODE, 0.5, followed)
         return np.flatnonzero(followed)
 
     def _spanning_tree(self, index: Indices | slice, merits: Floats) -> Flags:

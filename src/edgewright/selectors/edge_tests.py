@@ -14,8 +14,7 @@ from edgewright.core.settings import setting
 from edgewright.core.solver import Solver
 from edgewright.penalties import L1, Tikhonov
 from edgewright.selectors.edge_beliefs import EdgeBeliefs
-from edgewright.selectors.search import first_guess
-from edgewright.solvers import Newton
+from edgewright.selectors.search import first_guess, for_searching
 
 #: The log-likelihood ratio over "no edges" below which the data may be noise, and only clear edges are kept.
 _LEAST_EVIDENCE, _CLEAR = 8.0, 0.9
@@ -34,6 +33,9 @@ class EdgeTests(Selector):
     threshold: float | None = setting(above=True, high=1.0)
 
     def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
+        assert isinstance(recipe.solver, Solver)
+        if recipe.solver.refusal(recipe.model, Tikhonov(1.0)):
+            return "it shrinks edges by ridges, which this solver cannot take"
         return None if isinstance(recipe.model, StencilModel) else "it needs a StencilModel"
 
     def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
@@ -41,7 +43,9 @@ class EdgeTests(Selector):
             recipe = recipe.replace(penalty=recipe.penalty.with_strength(0.7 * first_guess(groups, recipe)))
         nodes, starts = groups[0].nodes, pilot(groups, recipe)
         rules = Cost.of(L1(1.0), recipe.edges, recipe.model, nodes).entry[: pair_count(len(nodes))]
-        beliefs = [EdgeBeliefs(start, nodes, allowed=rules < np.inf, certain=rules == 0) for start in starts]
+        solver = for_searching(recipe).solver
+        assert isinstance(solver, Solver)
+        beliefs = [EdgeBeliefs(start, nodes, solver, allowed=rules < np.inf, certain=rules == 0) for start in starts]
 
         ranked = np.sort(np.concatenate([each.probability for each in beliefs]))[::-1]
         expected = max(sum(each.expected_edges for each in beliefs), float(ranked.sum()))
@@ -50,10 +54,8 @@ class EdgeTests(Selector):
         trusted = min(each.evidence for each in beliefs) > _LEAST_EVIDENCE
         threshold = self.threshold or (float(f_scores.max()) / 2 if trusted else _CLEAR)
 
-        assert isinstance(recipe.solver, Solver)
-        final = recipe.replace(solver=Newton()) if recipe.solver.refusal(recipe.model, Tikhonov(1.0)) else recipe
         outcome = tuple(
-            reweight(data, final, each.cost(threshold), attrs.evolve(start, point=each.point), recipe.tol)
+            reweight(data, recipe, each.cost(threshold), attrs.evolve(start, point=each.point), recipe.tol)
             for data, each, start in zip(groups, beliefs, starts, strict=True)
         )
         return Choice(recipe.replace(selector=EdgeTests(threshold)), outcome, _report(ranked, f_scores, threshold))

@@ -37,7 +37,7 @@ class Glasso(Solver):
             return "it needs a model with a free diagonal, such as Precision"
         if abs(model.across) != 1 or (model.nonnegative_edges and model.across > 0):
             return "it needs edges that are free entries of the matrix, or negative ones"
-        return "column descent cannot take a Tikhonov penalty" if penalty.ridge else None
+        return None
 
     def speed(self, model: Model, penalty: Penalty) -> int:
         return 3
@@ -59,7 +59,7 @@ class Glasso(Solver):
         if descent.change < np.inf and (point := descent.point()).feasible:
             best = point
         # Θ can be too ill-conditioned to recover from W. Newton's steps on Θ itself then finish, unless there is no end.
-        if best is not None and problem.may_run_away(best):
+        if best is not None and problem.may_run_away(best := problem.start(best)):
             return best
         return Newton().solve(problem, best, tol)
 
@@ -72,40 +72,44 @@ class _Descent:
         self.problem, self.across, self.real = problem, problem.model.across, real
         p = problem.n_nodes
         self.factors = problem.scatter.diagonal() ** -0.5
-        scatter, slopes = np.empty((p, p), real), np.empty((p, p), real)
+        scatter, units = np.empty((p, p), real), np.empty(pair_count(p))
         kernels.pairs.rescale(problem.scatter, self.factors, scatter)
-        kernels.pairs.unpack(problem.cost.entry / problem.scale, 1.0, slopes)
-        covariance, coefficients = self._start(scatter, slopes, start)
+        # A pair's parameter stands for two entries of the matrix.
+        kernels.pairs.pack_products(self.factors, 0.5, units)
+        pairs, slopes, ridge = slice(len(units)), np.empty((p, p), real), np.empty((0, 0), real)
+        kernels.pairs.unpack(problem.cost.entry[pairs] * units, 1.0, slopes)
+        if problem.cost.ridge.any():
+            ridge = np.empty((p, p), real)
+            kernels.pairs.unpack(problem.cost.ridge[pairs] * units * units, 2.0, ridge)
+        whole = _Block(np.arange(p), scatter, slopes, ridge, scatter.copy(), np.zeros_like(scatter), np.ones(p))
+        if start is not None or real is np.float64:
+            self._move_start(whole, start)
         pulls = -problem.linear if problem.model.nonnegative_edges else np.abs(problem.linear)
         labels = kernels.graphs.components(pulls > problem.cost.entry, p)
         members = np.split(order := np.argsort(labels, kind="stable"), np.flatnonzero(np.diff(labels[order])) + 1)
-        self.blocks = [
-            _Block(nodes, *(_part(matrix, nodes) for matrix in (scatter, slopes, covariance, coefficients)))
-            for nodes in members
-            if len(nodes) > 1
-        ]
+        self.blocks = [whole.part(nodes) for nodes in members if len(nodes) > 1]
 
-    def _start(self, scatter: Floats, slopes: Floats, start: Point | None) -> tuple[Floats, Floats]:
-        """A W within the dual's bounds, |W − S| ≤ Λ, and regressions to go with it."""
-        coefficients = np.zeros_like(scatter)
-        if start is None and self.real is np.float32:
-            return scatter.copy(), coefficients
-        gaps = np.eye(len(scatter), dtype=self.real)
+    def _move_start(self, block: "_Block", start: Point | None) -> None:
+        """Move W from S towards the start's inverse, or the identity, as far as the dual's bounds |W − S| ≤ Λ allow."""
+        gaps = np.eye(len(block.nodes), dtype=self.real)
         if start is not None:
-            roots = np.sqrt(start.inverse.diagonal())
+            roots, coefficients = np.sqrt(start.inverse.diagonal()), block.coefficients
             kernels.pairs.rescale(start.inverse, 1 / roots, gaps)
             kernels.pairs.rescale(start.matrix(), roots, coefficients)
-            coefficients /= -coefficients.diagonal()[:, None]
+            block.pivots /= coefficients.diagonal()
+            coefficients *= -block.pivots[:, None].astype(self.real)
             np.fill_diagonal(coefficients, 0.0)
-        gaps -= scatter
+        gaps -= block.scatter
         np.fill_diagonal(gaps, 0.0)
-        highest = np.inf if self.problem.model.nonnegative_edges else slopes
+        # With a ridge, a gap beyond Λ has a price instead of a bound.
+        bounds = np.where(block.ridge > 0, self.real(np.inf), block.slopes) if block.ridge.size else block.slopes
+        highest = np.inf if self.problem.model.nonnegative_edges else bounds
         if self.real is np.float32:
-            return scatter + np.clip(gaps, -slopes, highest), coefficients
-        # Clipping can lose definiteness. Going part of the way from S to a definite matrix cannot.
-        outside = (gaps < -slopes) | (gaps > highest)
-        share = (slopes[outside] / np.abs(gaps[outside])).min(initial=1.0)
-        return scatter + max(share, 1e-9) * gaps, coefficients
+            block.covariance += np.clip(gaps, -bounds, highest)
+        else:
+            # Clipping can lose definiteness. Going part of the way from S to a definite matrix cannot.
+            outside = (gaps < -bounds) | (gaps > highest)
+            block.covariance += max((bounds[outside] / np.abs(gaps[outside])).min(initial=1.0), 1e-9) * gaps
 
     @property
     def change(self) -> float:
@@ -122,8 +126,9 @@ class _Descent:
                 # A fixed, loose inner tolerance is what loses definiteness, so it follows the outer change.
                 inner = max(min(block.change, 0.03) * (1e-4 if careful else 0.02), _RESOLUTION[self.real] / 10)
                 relaxation = 1.0 if careful or block.sweeps == 0 else _OVER_RELAXATION
+                given = block.scatter, block.slopes, block.ridge, positive
                 state = block.covariance, block.coefficients, block.pivots
-                block.change = kernels.blocks.glasso_sweep(block.scatter, block.slopes, positive, *state, inner, relaxation)
+                block.change = kernels.blocks.glasso_sweep(*given, *state, inner, relaxation)
                 block.sweeps += 1
                 logger.debug("Glasso sweep %d: change %.1e", block.sweeps, block.change)
         return self.change < np.inf
@@ -147,12 +152,18 @@ class _Block:
     nodes: Indices
     scatter: Floats
     slopes: Floats
+    ridge: Floats
     covariance: Floats
     coefficients: Floats
-    pivots: Floats = attrs.Factory(lambda self: np.ones(len(self.nodes)), takes_self=True)
+    pivots: Floats
     change: float = 1.0
     sweeps: int = 0
 
-
-def _part(matrix: Floats, nodes: Indices) -> Floats:
-    return matrix if len(nodes) == len(matrix) else matrix.take(nodes, axis=0).take(nodes, axis=1)
+    def part(self, nodes: Indices) -> "_Block":
+        if len(nodes) == len(self.nodes):
+            return self
+        matrices = self.scatter, self.slopes, self.ridge, self.covariance, self.coefficients
+        scatter, slopes, ridge, covariance, coefficients = (
+            matrix.take(nodes, axis=0).take(nodes, axis=1) if matrix.size else matrix for matrix in matrices
+        )
+        return _Block(nodes, scatter, slopes, ridge, covariance, coefficients, self.pivots[nodes])

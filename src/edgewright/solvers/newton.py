@@ -44,7 +44,7 @@ class Newton(Solver):
         return 2
 
     def solve(self, problem: Problem, start: Point | None, tol: float) -> Point:
-        point, previous, wasted = start or problem.start(), np.inf, 0
+        point, previous, wasted = problem.start(start), np.inf, 0
         for count in range(self.max_steps):
             violations = problem.violations(point)
             residual = float(violations.max())

@@ -41,7 +41,7 @@ class PrimalDual(Solver):
             raise SettingError("A fixed tau needs a fixed sigma. Give both, or leave both out.")
 
     def solve(self, problem: Problem, start: Point | None, tol: float) -> Point:
-        point = start or problem.start()
+        point = problem.start(start)
         if problem.residual(point) <= tol:
             return point
         return self._adaptive(problem, point, tol) if self.sigma is None else self._fixed(problem, point, tol)

@@ -36,7 +36,7 @@ class QP(Solver):
         return 1
 
     def solve(self, problem: Problem, start: Point | None, tol: float) -> Point:
-        point, p = start or problem.start(), problem.n_nodes
+        point, p = problem.start(start), problem.n_nodes
         costs, ridge, weights = np.empty((3, p, p))
         kernels.pairs.unpack(problem.linear + problem.cost.entry, 1.0, costs)
         kernels.pairs.unpack(problem.cost.ridge, 1.0, ridge)
