@@ -19,6 +19,7 @@ from edgewright.core.recipe import Recipe
 from edgewright.core.settings import setting
 from edgewright.hooks import hookimpl
 from edgewright.registry import Registry, get_registry
+from edgewright.stability import Stability, bootstrap
 
 __all__ = [
     "CollapseError",
@@ -34,6 +35,8 @@ __all__ = [
     "Recipe",
     "Registry",
     "SettingError",
+    "Stability",
+    "bootstrap",
     "fit",
     "fit_covariance",
     "fit_covariance_path",

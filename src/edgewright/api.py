@@ -23,19 +23,19 @@ def fit(data: Any, method: str | Recipe = "auto", **settings: Any) -> Fit:
     rules `allowed`, `forbidden`, `unpenalised` and `multipliers`.
     """
     recipe = plan(method, settings, has_rows=True)
-    return _warned(run(samples_table(data), [recipe]))[0]
+    return warned(run(samples_table(data), [recipe]))[0]
 
 
 def fit_covariance(covariance: Any, n_samples: float, method: str | Recipe = "auto", **settings: Any) -> Fit:
     """Like `fit`, from a covariance or correlation matrix and the number of rows behind it."""
     recipe = plan(method, settings, has_rows=False)
-    return _warned(run(covariance_table(covariance, n_samples), [recipe]))[0]
+    return warned(run(covariance_table(covariance, n_samples), [recipe]))[0]
 
 
 def fit_path(data: Any, method: str | Recipe, setting: str, values: Iterable[Any], **settings: Any) -> list[Fit]:
     """One fit for each value of a setting, in the order given, each started from the one before."""
     recipes = _plan_path(method, setting, values, settings, has_rows=True)
-    return _warned(run(samples_table(data), recipes))
+    return warned(run(samples_table(data), recipes))
 
 
 def fit_covariance_path(
@@ -43,7 +43,7 @@ def fit_covariance_path(
 ) -> list[Fit]:
     """Like `fit_path`, from a covariance or correlation matrix."""
     recipes = _plan_path(method, setting, values, settings, has_rows=False)
-    return _warned(run(covariance_table(covariance, n_samples), recipes))
+    return warned(run(covariance_table(covariance, n_samples), recipes))
 
 
 def run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
@@ -90,7 +90,8 @@ def _plan_path(
     return [plan(method, {**settings, setting: value}, has_rows) for value in values]
 
 
-def _warned(fits: list[Fit]) -> list[Fit]:
+def warned(fits: list[Fit]) -> list[Fit]:
+    """Pass the fits on, with a warning at the caller's line for anything that should not go unnoticed."""
     for each in fits:
         for note in each.notes:
             warnings.warn(note, stacklevel=3)

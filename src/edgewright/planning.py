@@ -9,7 +9,7 @@ import numpy as np
 
 from edgewright.core.errors import SettingError, listing, unknown
 from edgewright.core.recipe import Recipe
-from edgewright.core.settings import check_number, gives_units
+from edgewright.core.settings import check_number, fields_of, gives_units
 from edgewright.core.solver import Solver
 from edgewright.registry import Factory, get_registry
 from edgewright.transforms import AsGiven, Standardise
@@ -41,7 +41,7 @@ def plan(method: str | Recipe, settings: dict[str, Any], has_rows: bool) -> Reci
 
 
 def _build(method: str | Recipe, settings: dict[str, Any]) -> Recipe:
-    if np.ndim(settings.get("lambda1")) == 2:
+    if np.ndim(settings.get("lambda1", 0)) == 2:
         if settings.get("multipliers") is not None:
             raise SettingError("Give either a matrix for lambda1 or multipliers, not both.")
         settings.update(lambda1=1.0, multipliers=settings["lambda1"])
@@ -85,7 +85,7 @@ def _change_parts(recipe: Recipe, settings: dict[str, Any]) -> Recipe:
     parts = [("weighting", recipe.weighting), *(("penalty", term) for term in recipe.penalty.terms)]
     owners: dict[str, Any] = {}
     for role, part in parts:
-        for field in attrs.fields(type(part)) if attrs.has(type(part)) else ():
+        for field in fields_of(part):
             owners.setdefault(f"{role}__{field.name}", part)
     for name in settings.keys() - owners.keys():
         raise unknown("setting of this recipe:", name, [*owners, *RECIPE_SETTINGS, *EDGE_SETTINGS])

@@ -20,3 +20,9 @@ def pair_index(heads: Any, tails: Any, n_nodes: int) -> Indices:
     """Where pairs of distinct nodes stand in the order (0, 1), (0, 2), ..., (p − 2, p − 1)."""
     low, high = np.minimum(heads, tails), np.maximum(heads, tails)
     return np.asarray(low * (2 * n_nodes - low - 3) // 2 + high - 1)
+
+
+def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
+    """Blocks of rows that stay in the cache, and that bound the extra memory of a pass over a table."""
+    height = max(2**16 // n_columns, 2 * n_columns)
+    return [slice(top, top + height) for top in range(0, n_rows, height)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from edgewright.core.data import Moments
 from edgewright.core.errors import CollapseError
+from edgewright.core.settings import describe
 from edgewright.core.weighting import Evidence, Weighting
 
 
@@ -15,13 +16,19 @@ def check_collapse(weighting: Weighting, evidence: Evidence, moments: Moments, f
     assert moments.weights is not None
     n = evidence.samples.n_samples
     distances = evidence.distances
-    too_few = moments.effective_size < min(0.6 * n, max(2.5, 0.01 * n))
+    too_few = moments.effective_size * evidence.samples.copies < min(0.6 * n, max(2.5, 0.01 * n))
     too_tight = np.median(distances) > (6 if finished else 1000) * (moments.weights @ distances)
     flat = (moments.scatter.diagonal() < 1e-10 * evidence.samples.central_moments.scatter.diagonal()).any()
     if too_tight or flat or (too_few and finished):
-        holders = int(np.searchsorted(np.cumsum(np.sort(moments.weights)[::-1]), 0.9)) + 1
-        raise CollapseError(
-            f"The weights of {weighting!r} collapsed: {holders} of the {n} rows hold 90% of the weight, and the fit "
-            "shrinks onto them. Repeated, stuck or tied rows do this, and so do too few rows for so many columns. "
-            "Use the method 'auto' or 'auto-laplacian', or a milder weighting (a smaller gamma, a larger nu)."
-        )
+        raise collapse_error(weighting, moments)
+
+
+def collapse_error(weighting: Weighting, moments: Moments) -> CollapseError:
+    assert moments.weights is not None
+    holders = int(np.searchsorted(np.cumsum(np.sort(moments.weights)[::-1]), 0.9)) + 1
+    return CollapseError(
+        f"The weights of {describe(weighting)} collapsed: {holders} of the {len(moments.weights)} rows hold 90% of "
+        "the weight, and the fit shrinks onto them. Repeated, stuck or tied rows do this, and so do too few rows for "
+        "so many columns. Use the method 'auto' or 'auto-laplacian', or a milder weighting (a smaller gamma, a "
+        "larger nu)."
+    )

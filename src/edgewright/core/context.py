@@ -9,7 +9,9 @@ import numpy as np
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data, Moments, Samples
 from edgewright.core.model import Model
+from edgewright.core.point import factorise, invert
 from edgewright.core.problem import Problem
+from edgewright.core.robust import excess_spread
 
 
 def opening_moments(data: Data, robust: bool) -> Moments:
@@ -53,6 +55,20 @@ class Context:
     def noise(self) -> float:
         """The size of the largest chance correlations."""
         return math.sqrt(math.log(self.n_nodes) / self.n_samples)
+
+    @cached_property
+    def tail_spread(self) -> float:
+        """How many times wider the central rows' distances spread than Gaussian ones would, with no graph known."""
+        samples = self.samples
+        moments = samples.central_moments
+        factor = factorise(moments.scatter + np.diag(1e-3 * moments.scatter.diagonal()))
+        if factor is None:
+            return 1.0
+        # A few hundred rows will do. Taking them by rank keeps the choice independent of the table's order.
+        ranked = np.argsort(samples.radii)
+        rows = ranked[samples.central_rows[ranked]]
+        residuals = samples.values[rows[:: len(rows) // 500 + 1]] - moments.location
+        return excess_spread(np.cbrt(np.vecdot(residuals @ invert(factor), residuals)), self.n_nodes)
 
     @cached_property
     def typical_diagonal(self) -> float:

@@ -1,6 +1,6 @@
 """The two things that a graph is fitted to: rows of samples, or a covariance matrix."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 
 import attrs
@@ -8,12 +8,9 @@ import numpy as np
 from scipy.linalg import blas
 
 from edgewright import kernels
-from edgewright.core.arrays import Flags, Floats, Indices, Nodes
+from edgewright.core.arrays import Flags, Floats, Indices, Nodes, row_blocks
 from edgewright.core.errors import InputError
-from edgewright.core.robust import Profile, central_rows, clump_sizes, profile
-
-# Rows are worked through in blocks of this many cells, which stay in the cache and bound the extra memory.
-_BLOCK_CELLS = 2**16
+from edgewright.core.robust import Profile, central_rows, clump_sizes, profile, squared_radii
 
 
 @attrs.frozen(eq=False)
@@ -40,6 +37,8 @@ class Samples:
 
     values: Floats
     nodes: Nodes
+    #: How often a typical row was drawn, if the table is a resample. A copy carries no new information.
+    copies: float = 1.0
 
     @property
     def n_samples(self) -> int:
@@ -50,12 +49,16 @@ class Samples:
         return profile(self.values)
 
     @cached_property
+    def radii(self) -> Floats:
+        return squared_radii(self.values, self.profile)
+
+    @cached_property
     def clump_sizes(self) -> Indices:
-        return clump_sizes(self.values, self.profile)
+        return clump_sizes(self.values, self.profile, self.radii)
 
     @cached_property
     def central_rows(self) -> Flags:
-        return central_rows(self.values, self.profile, self.clump_sizes > 0)
+        return central_rows(self.values, self.profile, self.radii, self.clump_sizes > 0)
 
     @cached_property
     def repeats(self) -> Indices:
@@ -75,13 +78,9 @@ class Samples:
         """Where a robust fit starts."""
         return self.moments(self.central_rows.astype(float))
 
-    def blocks(self) -> Iterator[slice]:
-        height = max(_BLOCK_CELLS // len(self.nodes), 2 * len(self.nodes))
-        return (slice(top, top + height) for top in range(0, self.n_samples, height))
-
     def per_row(self, statistic: Callable[[Floats], Floats], location: Floats) -> Floats:
         """`statistic(values − location)`, worked out a block of rows at a time. It may overwrite its argument."""
-        return np.concatenate([statistic(self.values[rows] - location) for rows in self.blocks()])
+        return np.concatenate([statistic(self.values[rows] - location) for rows in row_blocks(*self.values.shape)])
 
     def moments(self, weights: Floats, factor: float = 1.0) -> Moments:
         """The one place where rows become a location and a scatter."""
@@ -90,14 +89,14 @@ class Samples:
         # Products of such weights would be denormal numbers, which are very slow.
         roots[roots < 1e-50] = 0.0
         scatter = np.zeros((len(self.nodes),) * 2)
-        for rows in self.blocks():
+        for rows in row_blocks(*self.values.shape):
             block = self.values[rows] - location
             block *= roots[rows, None]
             blas.dsyrk(1.0, block.T, 1.0, scatter.T, lower=True, overwrite_c=True)
         kernels.pairs.mirror(scatter)
-        return Moments(location, scatter, 1 / float(weights @ weights), weights, factor)
+        return Moments(location, scatter, 1 / float(weights @ weights) / self.copies, weights, factor)
 
-    def take(self, rows: Indices | Flags) -> tuple["Samples", Indices]:
+    def take(self, rows: Indices) -> tuple["Samples", Indices]:
         """Some of the rows, in the columns that still vary among them, and which columns those are."""
         values = self.values[rows]
         columns = np.flatnonzero((values != values[0]).any(axis=0))
@@ -105,10 +104,11 @@ class Samples:
             raise InputError("Fewer than 2 columns vary among the rows that were drawn.")
         if len(columns) < len(self.nodes):
             values = np.ascontiguousarray(values[:, columns])
-        return Samples(values, tuple(self.nodes[column] for column in columns)), columns
+        copies = self.copies * float(np.bincount(rows)[rows].mean())
+        return Samples(values, tuple(self.nodes[column] for column in columns), copies), columns
 
     def rescaled(self, units: Floats) -> "Samples":
-        return Samples(self.values / units, self.nodes)
+        return Samples(self.values / units, self.nodes, self.copies)
 
 
 @attrs.frozen(eq=False)

@@ -76,8 +76,7 @@ def _edge_values(given: Any, field: "attrs.Attribute[Any]") -> Pairs | _Matrix |
     return tuple((pair[0], pair[1], float(pair[2]) if len(pair) == 3 else 1.0) for pair in pairs)
 
 
-def _field() -> Any:
-    return attrs.field(default=None, converter=attrs.Converter(_edge_values, takes_field=True))  # type: ignore[call-overload]
+_RULE = attrs.Converter(_edge_values, takes_field=True)
 
 
 @attrs.frozen(kw_only=True)
@@ -89,11 +88,11 @@ class EdgeRules:
     """
 
     #: The only edges that may appear.
-    allowed: Any = _field()
-    forbidden: Any = _field()
-    unpenalised: Any = _field()
+    allowed: Any = attrs.field(default=None, converter=_RULE)
+    forbidden: Any = attrs.field(default=None, converter=_RULE)
+    unpenalised: Any = attrs.field(default=None, converter=_RULE)
     #: Factors on the sparsity penalty, 1 where none is given.
-    multipliers: Any = _field()
+    multipliers: Any = attrs.field(default=None, converter=_RULE)
     #: All of the table's columns. A matrix without labels is read in this order, and rules on dropped columns lapse.
     columns: Nodes | None = attrs.field(default=None, repr=False, eq=False)
 
@@ -125,7 +124,7 @@ class EdgeRules:
                 raise SettingError(f"An edge matrix lacks the nodes {listing(missing)}.")
             order = np.array([place[node] for node in nodes])
             heads, tails = np.triu_indices(p, 1)
-            return rule.values[order[heads], order[tails]]
+            return np.asarray(rule.values[order[heads], order[tails]])
         vector = np.full(pair_count(p), default)
         place, known = {node: k for k, node in enumerate(nodes)}, set(columns)
         for head, tail, value in rule:

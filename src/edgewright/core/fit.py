@@ -12,6 +12,7 @@ from edgewright.core.errors import listing
 from edgewright.core.loop import Graph
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Selection
+from edgewright.core.settings import describe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,7 +105,7 @@ class Fit:
             "Weighting": describe(recipe.weighting),
             "Penalty": " + ".join(map(describe, recipe.penalty.terms)) or "none",
             "Scale": describe(recipe.transform),
-            "Solver": describe(recipe.solver),
+            "Solver": type(recipe.solver).__name__,
         }
         if selection:
             failed = sum(candidate.failure is not None for candidate in selection.candidates)
@@ -129,11 +130,3 @@ class Fit:
         if self._units is not None:
             kernels.pairs.rescale(matrix, self._units**power, matrix)
         return matrix
-
-
-def describe(part: object) -> str:
-    """A part's name and the settings that it has, rounded for reading."""
-    fields = attrs.fields(type(part)) if attrs.has(type(part)) else ()
-    values = {field.name: getattr(part, field.name) for field in fields}
-    shown = [f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v!r}" for k, v in values.items() if v is not None]
-    return type(part).__name__ + (f"({', '.join(shown)})" if shown else "")

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from edgewright.core.collapse import check_collapse
+from edgewright.core.collapse import check_collapse, collapse_error
 from edgewright.core.context import opening_moments
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data, Moments, Samples
-from edgewright.core.errors import SettingError
+from edgewright.core.errors import NoSolutionError, SettingError
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
@@ -78,7 +78,14 @@ def reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: f
     for count in range(1, _MAX_REWEIGHTINGS + 1):
         # There is no use in solving far below the change that the next reweighting will bring.
         target = max(tol / 2, min(ROUGH_TOL / 2, residual / 30))
-        point, reached = minimise(problem_at(moments), solver, point, target)
+        try:
+            point, reached = minimise(problem_at(moments), solver, point, target)
+        except NoSolutionError:
+            # Columns that differ in the table can be identical on the rows that still have weight.
+            recipe.model.check_solvable(problem_at(data.plain_moments))
+            if count > 1 and moments.effective_size < data.n_samples / 2:
+                raise collapse_error(weighting, moments) from None
+            raise
         evidence = Evidence(data, moments.location, point)
         reweighted = reweigh(weighting, evidence)
         residual = problem_at(reweighted).residual(point)
@@ -93,7 +100,9 @@ def reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: f
         moments = reweighted.with_factor(factors.next(moments.factor, reweighted.factor))
     assert point is not None
     # The location that is reported is the one at which the rows were last weighed.
-    return Graph(point, attrs.evolve(reweighted, location=evidence.location), residual, _information(evidence, reweighted))
+    return Graph(
+        point, attrs.evolve(reweighted, location=evidence.location), residual, _information(evidence, reweighted)
+    )
 
 
 def reweigh(weighting: Weighting, evidence: Evidence) -> Moments:
@@ -112,7 +121,8 @@ def _information(evidence: Evidence, moments: Moments) -> float:
     """A row sways the scatter by its weight times its distance. For Gaussian rows, E[d²] = (1 + 2/r)·E[d]²."""
     assert moments.weights is not None
     sway = moments.weights * evidence.distances
-    return min(float(sway.sum() ** 2 / (sway @ sway) * (1 + 2 / evidence.dof.mean())), int(np.count_nonzero(sway)))
+    rows = min(sway.sum() ** 2 / (sway @ sway) * (1 + 2 / evidence.dof.mean()), np.count_nonzero(sway))
+    return float(rows) / evidence.samples.copies
 
 
 @attrs.define

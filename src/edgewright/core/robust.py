@@ -1,9 +1,11 @@
 """What can be said about a table before any graph is known: its columns' centres, and the rows to start from."""
 
+import math
+
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Flags, Floats, Indices
+from edgewright.core.arrays import Flags, Floats, Indices, row_blocks
 
 #: The median absolute deviation and the interquartile range of a standard normal variable.
 NORMAL_MAD, NORMAL_IQR = 0.6744897501960817, 1.3489795003921634
@@ -21,6 +23,11 @@ class Profile:
     tied: Flags
     #: Columns that are tied, or that hold a few evenly spaced levels, as a rating scale does.
     coarse: Flags
+
+    @property
+    def precision(self) -> Floats:
+        """1/spread, or 0 for a tied column, whose rare values would dwarf all the others."""
+        return np.asarray(np.divide(1.0, self.spread, out=np.zeros(len(self.tied)), where=~self.tied))
 
 
 def profile(values: Floats) -> Profile:
@@ -46,7 +53,13 @@ def median_and_spread(values: Floats) -> tuple[float, float]:
     return median, float(np.median(np.abs(values - median))) / NORMAL_MAD
 
 
-def central_rows(values: Floats, columns: Profile, clumped: Flags) -> Flags:
+def excess_spread(roots: Floats, dof: float) -> float:
+    """How many times wider the cube roots of some squared distances spread than those of χ² variables would."""
+    centre, spread = median_and_spread(roots)
+    return spread / centre / math.sqrt(2 / (9 * dof)) if centre > 0 else 0.0
+
+
+def central_rows(values: Floats, columns: Profile, radii: Floats, clumped: Flags) -> Flags:
     """At least half of the rows: those at an ordinary distance from the medians, and in no tight cluster.
 
     Rows that are too close are as suspect as rows that are too far, since a fit can collapse onto them.
@@ -55,8 +68,7 @@ def central_rows(values: Floats, columns: Profile, clumped: Flags) -> Flags:
     if len(values) < 10 or columns.tied.all():
         return np.ones(len(values), bool)
     kept = ~clumped
-    scores = _scores(values, columns if kept.all() else profile(values[kept]))
-    roots = np.cbrt(np.vecdot(scores, scores))
+    roots = np.cbrt(radii if kept.all() else squared_radii(values, profile(values[kept])))
     for _ in range(3):
         median, spread = median_and_spread(roots[kept])
         narrower = kept & (median - 3.5 * spread <= roots) & (roots <= median + 2.5 * spread)
@@ -77,13 +89,13 @@ def rare_rows(values: Floats, kept: Flags) -> Flags:
     return rare
 
 
-def _scores(values: Floats, columns: Profile) -> Floats:
-    scores = values - columns.centre
-    scores *= np.divide(1.0, columns.spread, out=np.zeros(len(columns.tied)), where=~columns.tied)
-    return scores
+def squared_radii(values: Floats, columns: Profile) -> Floats:
+    """Each row's squared distance from the medians, in spreads, over the columns that are not tied."""
+    blocks = ((values[rows] - columns.centre) * columns.precision for rows in row_blocks(*values.shape))
+    return np.concatenate([np.vecdot(block, block) for block in blocks])
 
 
-def clump_sizes(values: Floats, columns: Profile) -> Indices:
+def clump_sizes(values: Floats, columns: Profile, radii: Floats) -> Indices:
     """For the rows of a minority that sits in one spot with empty space around it, their number. For others, 0.
 
     Such rows share a radius, so some of the anchors, which are spread evenly over the radii, fall among them.
@@ -91,12 +103,12 @@ def clump_sizes(values: Floats, columns: Profile) -> Indices:
     n, sizes = len(values), np.zeros(len(values), np.intp)
     if 2 * columns.coarse.sum() > len(columns.coarse):
         return sizes
-    scores = _scores(values, columns)
-    radii = np.vecdot(scores, scores)
     order = np.argsort(radii)
     anchors = order[np.linspace(0, n - 1, _ANCHORS + 2).astype(int)[1:-1]]
     typical = radii[order[n // 2]]
-    for radius, products in zip(radii[anchors], scores[anchors] @ scores.T, strict=True):
+    directions = (values[anchors] - columns.centre) * columns.precision**2
+    table = np.hstack([directions @ (values[rows] - columns.centre).T for rows in row_blocks(*values.shape)])
+    for radius, products in zip(radii[anchors], table, strict=True):
         gaps, reach = radius + radii - 2 * products, min(radius + typical, 4 * typical)
         near = gaps <= 0.02 * reach
         count = np.count_nonzero(near)

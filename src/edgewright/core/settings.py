@@ -8,13 +8,16 @@ import attrs
 
 from edgewright.core.errors import SettingError
 
+#: A setting that may be left out. It is None until `resolve` or a selector fills it in, and a float when it is used.
+Chosen = Any
+
 
 def check_number(
     name: str, value: object, low: float = 0.0, high: float = math.inf, *, above: bool = False, whole: bool = False
 ) -> None:
     """Refuse anything but a number with low ≤ value < high, or low < value if `above`."""
     if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
-        number = float(value)  # type: ignore[arg-type]
+        number = float(value)
         if (low < number if above else low <= number) and number < high:
             return
     bounds = f"{'above' if above else 'at least'} {low:g}" + (f" and below {high:g}" if high < math.inf else "")
@@ -39,10 +42,19 @@ def setting(
     return attrs.field(default=default, validator=check, metadata={"units": units})
 
 
-def gives_units(part: Any) -> bool:
+def fields_of(part: Any) -> tuple["attrs.Attribute[Any]", ...]:
+    """A part's settings. One that is not an attrs class shows none."""
+    return tuple(getattr(part, "__attrs_attrs__", ()))
+
+
+def gives_units(part: object) -> bool:
     """Whether the part holds a given number whose meaning depends on the data's units."""
-    return attrs.has(type(part)) and any(
-        getattr(part, field.name)
-        for field in attrs.fields(type(part))
-        if field.metadata.get("units") or field.name == "strength"
-    )
+    fields = (field for field in fields_of(part) if field.metadata.get("units") or field.name == "strength")
+    return any(getattr(part, field.name) for field in fields)
+
+
+def describe(part: object) -> str:
+    """A part's name and the settings that it has, rounded for reading."""
+    values = {field.name: getattr(part, field.name) for field in fields_of(part) if field.repr}
+    shown = [f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v!r}" for k, v in values.items() if v is not None]
+    return type(part).__name__ + (f"({', '.join(shown)})" if shown else "")

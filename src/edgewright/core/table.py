@@ -32,14 +32,15 @@ class Table:
         return [name for name in self.columns if name not in kept]
 
 
-def samples_table(given: Any) -> Table:
+def samples_table(given: Any, row_word: str = "row") -> Table:
     values, columns = _numbers(given)
     if len(values) < 2:
         raise InputError(f"The table has {len(values)} row(s), and a graph needs at least 2. Rows are samples.")
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if (np.fmax(-low, high) > _LARGEST).any():
         huge = np.abs(values) > _LARGEST
-        raise InputError(f"The value {values[huge][0]:g} at {_place(huge, given, columns)} is infinite or too large.")
+        place = _place(huge, given, columns, row_word)
+        raise InputError(f"The value {values[huge][0]:g} at {place} is infinite or too large.")
     # Variation in the last digits alone is rounding error on a constant.
     varies = high - low > 1e-14 * np.abs(high)
     if (tiny := varies & (high - low < _SMALLEST)).any():
@@ -50,7 +51,7 @@ def samples_table(given: Any) -> Table:
     if np.isnan(kept.sum()):
         gaps = np.isnan(values) & varies
         raise InputError(
-            f"The table has {gaps.sum()} empty cell(s), the first at {_place(gaps, given, columns)}. "
+            f"The table has {gaps.sum()} empty cell(s), the first at {_place(gaps, given, columns, row_word)}. "
             "Fill them, or drop those rows."
         )
     return Table(Samples(kept, nodes), columns)
@@ -79,7 +80,7 @@ def covariance_table(given: Any, n_samples: float) -> Table:
 
 def _numbers(given: Any) -> tuple[Floats, Nodes]:
     if np.ma.isMaskedArray(given):
-        given = given.astype(float).filled(np.nan)
+        given = np.ma.filled(given.astype(float), np.nan)
     try:
         raw = np.asarray(given)
     except ValueError:
@@ -116,9 +117,9 @@ def _from_objects(raw: Any, given: Any, columns: Nodes) -> Floats:
     return values
 
 
-def _place(cells: Flags, given: Any, columns: Nodes) -> str:
+def _place(cells: Flags, given: Any, columns: Nodes, row_word: str = "row") -> str:
     row, column = np.argwhere(cells)[0]
-    return f"row {given.index[row] if hasattr(given, 'loc') else row}, column {columns[column]!r}"
+    return f"{row_word} {given.index[row] if hasattr(given, 'loc') else row}, column {columns[column]!r}"
 
 
 def _kept_nodes(columns: Nodes, varies: Flags) -> Nodes:

@@ -149,6 +149,7 @@ def glasso_sweep(
         for i in range(p):
             flags[i] = beta[i] != 0.0
         k = _find(flags, active, 0)
+        last_step, last_miss = 0.0, 0.0
         for _ in range(p + 60):
             if k * k > len(storage):
                 storage = np.empty(2 * k * k)
@@ -206,14 +207,19 @@ def glasso_sweep(
             for i in active[:k]:
                 pivot -= beta[i] * column[i]
                 if len(ridge):
-                    feedback += 1.5 * ridge[j, i] * (beta[i] / pivots[j]) ** 2
+                    feedback += 2.0 * ridge[j, i] * (beta[i] / pivots[j]) ** 2
             if feedback == 0.0:
                 pivots[j] = pivot
                 break
-            ratio = max(pivot / pivots[j], 0.1)
-            pivots[j] *= ratio ** (1.0 / (1.0 + min(feedback, 1.0)))
-            if 0.8 < ratio < 1.25:
-                changes[j] = max(changes[j], abs(ratio - 1.0) * min(feedback, 1.0) * pivot)
+            # Newton's method on the logarithm of the assumed pivot, and after its first step the secant method.
+            miss, rate = pivot - pivots[j], (1.0 + feedback) * pivots[j]
+            if last_step != 0.0 and (last_miss - miss) / last_step > 0.0:
+                rate = (last_miss - miss) / last_step
+            last_step, last_miss = min(max(miss / rate, -1.0), 1.0), miss
+            pivots[j] *= np.exp(last_step)
+            error = abs(miss) * min(feedback, 1.0)
+            if abs(miss) < 0.2 * pivots[j] and error < 100 * tol:
+                changes[j] = max(changes[j], error)
                 break
         if not pivots[j] > 0.0:
             return np.inf

@@ -96,7 +96,7 @@ def sweep(
 
 @kernel
 def _trace(ik: float, im: float, jk: float, jm: float, a1: float, b1: float, a2: float, b2: float) -> float:
-    """tr(A_ij Q A_km Q) from four entries of Q. In the basis 1_i ± 1_j both stencils are diagonal, so little cancels."""
+    """tr(A_ij Q A_km Q) from four entries of Q, in the basis 1_i ± 1_j, where little cancels."""
     return 0.25 * (
         (a1 + b1) * ((a2 + b2) * (ik + im + jk + jm) ** 2 + (a2 - b2) * (ik - im + jk - jm) ** 2)
         + (a1 - b1) * ((a2 + b2) * (ik + im - jk - jm) ** 2 + (a2 - b2) * (ik - im - jk + jm) ** 2)
@@ -104,7 +104,9 @@ def _trace(ik: float, im: float, jk: float, jm: float, a1: float, b1: float, a2:
 
 
 @kernel
-def hessian(inverse: Array, units: Array, left: tuple[Array, Array], right: tuple[Array, Array], a: float, b: float) -> Array:
+def hessian(
+    inverse: Array, units: Array, left: tuple[Array, Array], right: tuple[Array, Array], a: float, b: float
+) -> Array:
     """tr(A_e Q A_f Q) for each e in `left` and the f at the same place in `right`, with Q_ij in units_i·units_j."""
     out = np.empty(len(left[0]))
     for e in range(len(out)):

@@ -4,4 +4,15 @@ from edgewright.methods.automatic import auto, auto_laplacian
 from edgewright.methods.laplacian import cgl, gamma_pd_mc, pd_mc, t_laplacian
 from edgewright.methods.precision import gamma_lasso, generalized_laplacian, glasso, tlasso
 
-__all__ = ["auto", "auto_laplacian", "cgl", "gamma_lasso", "gamma_pd_mc", "generalized_laplacian", "glasso", "pd_mc", "t_laplacian", "tlasso"]
+__all__ = [
+    "auto",
+    "auto_laplacian",
+    "cgl",
+    "gamma_lasso",
+    "gamma_pd_mc",
+    "generalized_laplacian",
+    "glasso",
+    "pd_mc",
+    "t_laplacian",
+    "tlasso",
+]

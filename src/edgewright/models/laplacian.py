@@ -49,7 +49,7 @@ class Laplacian(StencilModel):
         room = inverse.diagonal() / (np.bincount(heads, values, p) + np.bincount(tails, values, p))
         values *= np.minimum(room[heads], room[tails]).clip(0.1, 1.0)
         weights = np.zeros(len(lengths))
-        weights[edges] = values * min(1.0, (p - 1) / (values @ lengths[edges]))
+        weights[edges] = values * min(1.0, (p - 1) / float(values @ lengths[edges]))
         return weights
 
     def check_solvable(self, problem: Problem) -> None:

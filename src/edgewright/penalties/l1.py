@@ -5,14 +5,14 @@ import numpy as np
 
 from edgewright.core.arrays import Floats
 from edgewright.core.penalty import Penalty
-from edgewright.core.settings import setting
+from edgewright.core.settings import Chosen, setting
 
 
 @attrs.frozen
 class L1(Penalty):
     """λt. It makes a precision matrix sparser. On a Laplacian it only adds λ to every c_e, which makes it denser."""
 
-    strength: float = setting()
+    strength: Chosen = setting()
 
     linear = True
 

@@ -6,15 +6,15 @@ import numpy as np
 from edgewright.core.arrays import Floats
 from edgewright.core.context import Context
 from edgewright.core.penalty import Penalty
-from edgewright.core.settings import setting
+from edgewright.core.settings import Chosen, setting
 
 
 @attrs.frozen
 class MC(Penalty):
     """λ(t − t²/(2η)) up to η, and λη/2 beyond, so that strong edges are not shrunk (Koyakumaru and Yukawa, eq. 1)."""
 
-    strength: float = setting()
-    eta: float = setting(above=True, units=True)
+    strength: Chosen = setting()
+    eta: Chosen = setting(above=True, units=True)
 
     def value(self, sizes: Floats) -> Floats:
         capped = np.minimum(sizes, self.eta)

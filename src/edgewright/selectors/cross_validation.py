@@ -42,7 +42,9 @@ class CrossValidation(StrengthSelector):
             rows = np.arange(data.n_samples) if self.contiguous else self._shuffled(data.n_samples)
             for held in np.array_split(rows, self.folds):
                 training, columns = data.take(np.setdiff1d(rows, held))
-                folds.append((Path((training,), recipe), data.values[np.ix_(held, columns)], graph.moments.weights[held]))
+                folds.append(
+                    (Path((training,), recipe), data.values[np.ix_(held, columns)], graph.moments.weights[held])
+                )
 
         def score(strength: float) -> tuple[int, float]:
             edges, losses = zip(*(_held_out(*fold, strength) for fold in folds), strict=True)

@@ -58,7 +58,7 @@ class Glasso(Solver):
                 target = min(target, descent.change) * max(0.5 * tol / residual, 0.001)
         if descent.change < np.inf and (point := descent.point()).feasible:
             best = point
-        # Θ can be too ill-conditioned to recover from W. Newton's steps on Θ itself then finish, unless there is no end.
+        # Θ can be too ill-conditioned to recover from W. Newton's steps on Θ itself finish, if there is an end.
         if best is not None and problem.may_run_away(best := problem.start(best)):
             return best
         return Newton().solve(problem, best, tol)

@@ -100,7 +100,7 @@ class _QuadraticModel:
         # Curvatures far below 1 come from differences of large entries, which single precision would lose.
         real = np.float32 if self.curvature.min() > 1e-3 else np.float64
         p = len(self.inverse)
-        # Rows are padded to whole vector registers, and long ones to a length at which columns do not clash in the cache.
+        # Rows are padded to whole vector registers, and long ones so that columns do not clash in the cache.
         inverse, product = _aligned_zeros((2, p, -(-p // 32) * 32 | 32 * (p > 256)), real)
         kernels.pairs.rescale(self.inverse, 1 / self.node_units, inverse)
         diagonal, curvature = np.zeros(inverse.shape[1], real), self.curvature / _OVER_RELAXATION
@@ -122,7 +122,9 @@ class _QuadraticModel:
         hessian = np.empty((size, size))
         for e in range(size):
             own = np.full(size, self.heads[e]), np.full(size, self.tails[e])
-            hessian[e] = kernels.newton.hessian(self.inverse, self.node_units, own, (self.heads, self.tails), *self.stencil)
+            hessian[e] = kernels.newton.hessian(
+                self.inverse, self.node_units, own, (self.heads, self.tails), *self.stencil
+            )
         kernels.pairs.rescale(hessian, 1 / self.scale, hessian)
         hessian.flat[:: size + 1] += self.ridge / self.scale**2
         pull = -(self.gradient + self.ridge * self.values) / self.scale

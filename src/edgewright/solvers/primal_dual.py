@@ -72,7 +72,9 @@ class PrimalDual(Solver):
                 break
             values, vectors = _spectrum(point)
             index = problem.working_set(point, violations, 6, tol / 2)
-            splitting = _Splitting(problem, index, vectors / np.sqrt(values), point.parameters[index], -np.eye(len(values)))
+            splitting = _Splitting(
+                problem, index, vectors / np.sqrt(values), point.parameters[index], -np.eye(len(values))
+            )
             diagonal = problem.model.gradient_scale(point.inverse)[index] ** 2
             # A longer run suits a smaller σ, whose lagging dual acts as momentum.
             sigma = min(1.0, _SIGMA * _EPOCH / length)
@@ -90,7 +92,7 @@ class PrimalDual(Solver):
 
 
 def _spectrum(point: Point) -> tuple[Floats, Floats]:
-    """Eigenvalues and a basis B of the model's range with BᵀΘB = diag(values). Leaving out the null space replaces J."""
+    """The eigenvalues and eigenvectors on the model's range. Leaving out the null space does the work of J."""
     values, vectors = np.linalg.eigh(point.matrix())
     first = point.n_nodes - point.model.rank(point.n_nodes)
     return values[first:], vectors[:, first:]

@@ -49,7 +49,7 @@ class QP(Solver):
             if residual <= tol:
                 break
             inner = min(residual, 1.0) / 100 * float(np.min(problem.scale / point.fitted).clip(max=1.0))
-            # Only nodes with a sizeable violation are visited, and in a fresh order, since a fixed one converges slowly.
+            # Only nodes with a sizeable violation are visited, in a fresh order, since a fixed one converges slowly.
             visit = np.zeros(p, bool)
             visit[np.concatenate(kernels.pairs.ends_of(np.flatnonzero(violations > 0.1 * residual), p))] = True
             order = shuffler.permutation(problem.node_order[visit[problem.node_order]])

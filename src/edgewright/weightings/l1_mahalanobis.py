@@ -8,7 +8,7 @@ import numpy as np
 from edgewright.core.arrays import Floats
 from edgewright.core.context import Context
 from edgewright.core.robust import median_and_spread
-from edgewright.core.settings import setting
+from edgewright.core.settings import Chosen, setting
 from edgewright.core.weighting import Evidence
 from edgewright.weightings.mahalanobis import Mahalanobis
 
@@ -23,7 +23,7 @@ class L1Mahalanobis(Mahalanobis):
     A Laplacian gives the rows μ + t·1 the distance d = 0, and the l1 term is there to reject them.
     """
 
-    kappa: float = setting(units=True)
+    kappa: Chosen = setting(units=True)
 
     def log_weights(self, evidence: Evidence) -> Floats:
         return super().log_weights(evidence) - self.kappa * evidence.per_row(_l1_norms)

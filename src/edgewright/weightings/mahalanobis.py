@@ -7,7 +7,7 @@ import attrs
 
 from edgewright.core.arrays import Floats
 from edgewright.core.context import Context
-from edgewright.core.settings import setting
+from edgewright.core.settings import Chosen, setting
 from edgewright.core.weighting import Evidence, Trust, Weighting
 
 #: The share of clean Gaussian rows that a γ left out keeps in effect.
@@ -18,7 +18,7 @@ _EFFECTIVE_SHARE = 0.9
 class Mahalanobis(Weighting):
     """z = softmax(−γd/2), with the scatter and the penalty multiplied by 1 + γ (Hirose, Fujisawa and Sese, 2017)."""
 
-    gamma: float = setting()
+    gamma: Chosen = setting()
 
     def weigh(self, evidence: Evidence) -> Trust:
         return Trust.from_logs(self.log_weights(evidence), 1 + self.gamma)
@@ -38,4 +38,6 @@ class Mahalanobis(Weighting):
         ratio = math.sqrt(1 - _EFFECTIVE_SHARE ** (2 / rank))
         # A row's own weight lowers its distance by up to min(r, r²/n), which in turn raises its weight.
         stable = max(1 / rank, context.n_samples / rank**2) / 2
-        return attrs.evolve(self, gamma=min(ratio / (1 - ratio), stable, context.n_samples / 100))
+        # The share holds for Gaussian rows. Heavier tails spread the weights more, so γ falls in proportion.
+        gamma = ratio / (1 - ratio) / max(context.tail_spread / 1.25, 1.0)
+        return attrs.evolve(self, gamma=min(gamma, stable, context.n_samples / 100))

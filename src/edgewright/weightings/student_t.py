@@ -5,7 +5,7 @@ import numpy as np
 
 from edgewright.core.context import Context
 from edgewright.core.errors import CollapseError
-from edgewright.core.settings import setting
+from edgewright.core.settings import Chosen, setting
 from edgewright.core.weighting import Evidence, Trust, Weighting
 
 _USUAL_NU = 4.0
@@ -18,7 +18,7 @@ class StudentT(Weighting):
     The matrix is an inverse scatter, which differs from the precision by a constant factor.
     """
 
-    nu: float = setting(above=True)
+    nu: Chosen = setting(above=True)
 
     def weigh(self, evidence: Evidence) -> Trust:
         tau = (self.nu + evidence.dof) / (self.nu + evidence.distances)

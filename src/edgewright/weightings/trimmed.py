@@ -8,7 +8,7 @@ import numpy as np
 from edgewright.core.arrays import Flags
 from edgewright.core.context import Context
 from edgewright.core.data import Samples
-from edgewright.core.robust import median_and_spread, rare_rows
+from edgewright.core.robust import excess_spread, rare_rows
 from edgewright.core.settings import setting
 from edgewright.core.weighting import Evidence, Trust, Weighting
 from edgewright.weightings.uniform import Uniform
@@ -37,14 +37,14 @@ class Trimmed(Weighting):
             return Trust(np.ones(samples.n_samples))
         roots = np.cbrt(evidence.distances_without(coarse))
         # The same rows always set the scale, so the weights are continuous in the estimate and the loop cannot cycle.
-        centre, spread = median_and_spread(roots[samples.central_rows])
-        if centre == 0:
+        central = roots[samples.central_rows]
+        if (centre := float(np.median(central))) == 0:
             return Trust(np.ones(samples.n_samples))
-        gaussian = math.sqrt(2 / (9 * dof))
-        deviations = np.abs(roots / centre - 1) / max(spread / centre, gaussian)
+        spread = excess_spread(central, dof)
+        deviations = np.abs(roots / centre - 1) / math.sqrt(2 / (9 * dof)) / max(spread, 1.0)
         kept = np.clip(2 * (self.cutoff - deviations), 0.0, 1.0) * ~_stuck_rows(samples)
         # var(log d) ≈ 2/r + 2/ν. Spread that chance can explain leaves the weights equal.
-        excess = max((spread / centre / gaussian) ** 2 - 1 - 7 / math.sqrt(samples.n_samples), 0.0)
+        excess = max(spread**2 - 1 - 7 / math.sqrt(samples.n_samples), 0.0)
         weights = kept * (1 + excess) / (1 + excess * (roots / centre) ** 3)
         return Trust(np.where(rare_rows(samples.values, weights > 0), np.median(weights), weights))
 

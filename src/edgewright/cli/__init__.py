@@ -1,0 +1,33 @@
+"""The `edgewright` command."""
+
+import io
+import sys
+
+import typer
+
+from edgewright.cli.demo import demo
+from edgewright.cli.fit import fit
+from edgewright.cli.listing import list_parts
+from edgewright.core.errors import EdgewrightError
+
+app = typer.Typer(
+    help="Learn a sparse graph from a table of samples, even when some of them are bad.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo)
+app.command()(fit)
+app.command("list")(list_parts)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Not every console can show Greek letters, or the user's column names.
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(prog_name="edgewright")
+    except EdgewrightError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")

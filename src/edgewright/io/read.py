@@ -1,0 +1,126 @@
+"""Finding the table of numbers in a delimited text file."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from pathlib import Path
+
+import attrs
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from edgewright.core.errors import InputError, listing
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_COMMA_NUMBER = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+#: A number with grouped digits, a currency or a percent sign. It is refused, so that it cannot pass for a label.
+_DRESSED_NUMBER = r"[-+−(]?[$€£]? ?(\d{1,3}([.,'’ \xa0\u202f]\d{3})+|\d+)([.,]\d+)? ?[%)$€£]?"
+_SAMPLED_LINES = 60
+
+
+@attrs.frozen(eq=False)
+class Reading:
+    #: The numbers, indexed by their line in the file.
+    table: pd.DataFrame
+    #: The columns of dates, names or row numbers, which are not nodes.
+    labels: list[str]
+    has_header: bool
+
+
+def read_table(path: Path) -> Reading:
+    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.9).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise InputError("This is not a text file. Save the table as CSV.")
+    lines = [line.rstrip("\n") for line in itertools.islice(io.StringIO(text, newline=None), _SAMPLED_LINES)]
+    separator = max(",;\t| ", key=lambda separator: _share_of_numbers(_split(lines, separator)))
+    rows = _split(lines, separator)
+    filled = [sum(map(bool, row)) for row in rows]
+    if max(filled, default=0) < 2:
+        raise InputError("There is no table here: a graph needs at least 2 columns of numbers.")
+    # A title or a note above the table fills few of its columns.
+    usual = int(np.median([count for count in filled if count > 1]))
+    top = next(k for k, count in enumerate(filled) if count > max(1, usual / 2) or count == usual)
+    while _is_all_text(rows[top]) and _is_all_text(rows[below := _next_filled(filled, top)]) and below > top:
+        top = below
+    body = [row for row in rows[top + 1 :] if any(row)]
+    has_header = _is_header(rows[top], body)
+    width = max(map(len, [rows[top], *body[:1]]))
+    names = _names(rows[top], width) if has_header else [f"column {k + 1}" for k in range(width)]
+    commas = separator != "," and any(_COMMA_NUMBER.fullmatch(cell) for row in body for cell in row)
+    try:
+        table = pd.read_csv(
+            io.StringIO(text, newline=None), sep=separator, decimal="," if commas else ".", header=None,
+            names=range(width), skiprows=top + has_header, skip_blank_lines=False, skipinitialspace=True,
+            index_col=False, low_memory=False,
+        )  # fmt: skip
+    except pd.errors.ParserError as error:
+        raise InputError(f"The rows do not line up. {str(error).rpartition('error: ')[2].strip()}.") from None
+    table.index += top + has_header + 1
+    return _separate_labels(table.dropna(how="all"), names, commas, has_header)
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines)
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def _share_of_numbers(rows: list[list[str]]) -> float:
+    cells = [cell for row in rows if len(row) > 1 for cell in row if cell]
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) / (len(cells) + len(rows) + 1)
+
+
+def _is_all_text(row: list[str]) -> bool:
+    return not any(_NUMBER.fullmatch(cell) for cell in row)
+
+
+def _next_filled(filled: list[int], line: int) -> int:
+    """The next line, with anything in it, if it is fuller than this one."""
+    below = next((k for k in range(line + 1, len(filled)) if filled[k]), line)
+    return below if filled[below] > filled[line] else line
+
+
+def _is_header(row: list[str], body: list[list[str]]) -> bool:
+    """A header has words over columns of numbers, or whole numbers that look like codes and not like the data."""
+    columns = list(itertools.zip_longest(*body, fillvalue=""))
+    over_numbers = [cell for cell, column in zip(row, columns, strict=False) if not _is_all_text(list(column))]
+    if not body or any(cell.upper() not in ("", "NA", "NAN") and not _NUMBER.fullmatch(cell) for cell in over_numbers):
+        return True
+    codes = [cell for cell in over_numbers if cell]
+    if not all(cell.isdigit() for cell in codes) or len(set(codes)) < len(codes):
+        return False
+    numbers = [cell for line in body for cell in line if _NUMBER.fullmatch(cell)]
+    fractions = sum(not cell.lstrip("+-").isdigit() for cell in numbers) > len(numbers) / 2
+    return fractions or (len(codes) > 3 and all(int(a) + 1 == int(b) for a, b in itertools.pairwise(codes)))
+
+
+def _names(header: list[str], width: int) -> list[str]:
+    # R writes no cell above its row names.
+    names = [""] * (width - len(header)) + header if width == len(header) + 1 else header + [""] * (width - len(header))
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(f"Column names repeat: {listing(repeated)}.")
+    return names
+
+
+def _separate_labels(table: pd.DataFrame, names: list[str], commas: bool, has_header: bool) -> Reading:
+    numbers, labels = {}, []
+    for k, given in enumerate(names):
+        column, name = table[k], given or f"column {k + 1}"
+        if not pd.api.types.is_numeric_dtype(column):
+            words = column.astype("string").str.strip()
+            words = words.where(words != "")
+            text = words.str.replace(".", "?").str.replace(",", ".") if commas else words
+            column = pd.to_numeric(text, errors="coerce").astype(float)
+            stray = words[words.notna() & column.isna()]
+            if len(stray) > column.notna().sum() and not stray.str.fullmatch(_DRESSED_NUMBER).all():
+                labels.append(name)
+                continue
+            if len(stray):
+                raise InputError(f"{stray.iloc[0]!r} at line {stray.index[0]}, column {name!r} is not a plain number.")
+        if k == 0 and len(column) > 2 and (column.diff().iloc[1:] == 1).all():
+            labels.append(name)
+        elif given or column.notna().any():
+            numbers[name] = column.astype(float)
+    return Reading(pd.DataFrame(numbers, index=table.index), labels, has_header)

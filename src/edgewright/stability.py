@@ -1,0 +1,115 @@
+"""How stable each edge is when the rows are resampled."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from edgewright.api import run, warned
+from edgewright.core.data import Samples
+from edgewright.core.errors import EdgewrightError, NoSolutionError
+from edgewright.core.fit import Fit
+from edgewright.core.recipe import Recipe
+from edgewright.core.settings import check_number
+from edgewright.core.table import Table, samples_table
+from edgewright.planning import plan
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EdgeWeights = dict[tuple[object, object], float]
+
+
+@attrs.frozen(eq=False, repr=False)
+class Stability:
+    #: The fit to all rows.
+    fit: Fit
+    #: Every edge of any fit: `source`, `target`, its `weight` in `fit`, its `frequency` over the resamples, and the
+    #: interval from `low` to `high` of its weight in them, where an absent edge counts as 0.
+    edges: "pd.DataFrame"
+    resamples: int
+    #: Why each resample that failed did so, by its number. These count in no frequency or interval.
+    failures: dict[int, str]
+
+    def summary(self) -> str:
+        own = self.edges[self.edges["weight"] != 0]
+        lines = [
+            f"{self.resamples - len(self.failures)} of {self.resamples} resamples were fitted. "
+            f"{(own['frequency'] >= 0.9).sum()} of the {len(own)} edges appear in at least 90% of them."
+        ]
+        return "\n".join(lines + [f"Resample {number} failed: {why}" for number, why in self.failures.items()])
+
+    def __repr__(self) -> str:
+        return f"<Stability: {self.resamples} resamples, {len(self.failures)} failed>"
+
+
+def bootstrap(
+    data: Any,
+    method: str | Recipe = "auto",
+    *,
+    resamples: int = 100,
+    block: int = 1,
+    level: float = 0.95,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Stability:
+    """Repeat the whole fit, tuning included, on rows drawn with replacement.
+
+    For a time series, `block` is the length of the runs of consecutive rows that are drawn. `n_jobs` is joblib's, and
+    does not change the result. Progress is shown where the output is a terminal or a notebook.
+    """
+    from joblib import Parallel, delayed
+    from rich.console import Console
+    from rich.progress import track
+
+    recipe, table = plan(method, settings, has_rows=True), samples_table(data)
+    check_number("resamples", resamples, low=2, whole=True)
+    check_number("block", block, low=1, high=table.data.n_samples // 2 + 1, whole=True)
+    check_number("level", level, high=1, above=True)
+    check_number("seed", seed, whole=True)
+    fit = warned(run(table, [recipe]))[0]
+    jobs = (delayed(_fit_resample)(table, recipe, block, (seed, number)) for number in range(resamples))
+    console = Console(stderr=True)
+    quiet = not (progress and (console.is_terminal or console.is_jupyter))
+    running = Parallel(n_jobs, return_as="generator")(jobs)
+    results = list(track(running, "Resampling", total=resamples, console=console, transient=True, disable=quiet))
+    failures = {number: result for number, result in enumerate(results) if isinstance(result, str)}
+    if len(failures) == resamples:
+        raise NoSolutionError(f"Every resample failed. {failures[0]}")
+    graphs = [result for result in results if not isinstance(result, str)]
+    return Stability(fit, _edge_table(_edge_weights(fit), graphs, level), resamples, failures)
+
+
+def _fit_resample(table: Table, recipe: Recipe, block: int, seed: tuple[int, int]) -> EdgeWeights | str:
+    """A failure is returned as its reason, since an exception would abort the other resamples."""
+    assert isinstance(table.data, Samples)
+    n = table.data.n_samples
+    # The runs wrap around, so that the first and last rows are drawn as often as the others.
+    firsts = np.random.default_rng(seed).integers(n, size=math.ceil(n / block))
+    rows = (firsts[:, None] + np.arange(block)).ravel()[:n] % n
+    try:
+        (fit,) = run(Table(table.data.take(rows)[0], table.columns), [recipe])
+    except EdgewrightError as error:
+        return str(error)
+    return _edge_weights(fit) if fit.converged else f"It did not converge (residual {fit.residual:.1e})."
+
+
+def _edge_weights(fit: Fit) -> EdgeWeights:
+    return {(source, target): weight for source, target, weight in fit.edges.itertuples(index=False)}
+
+
+def _edge_table(whole: EdgeWeights, graphs: list[EdgeWeights], level: float) -> "pd.DataFrame":
+    import pandas as pd
+
+    pairs = list(dict.fromkeys(pair for graph in (whole, *graphs) for pair in graph))
+    place, weights = {pair: k for k, pair in enumerate(pairs)}, np.zeros((len(pairs), len(graphs)))
+    for column, graph in enumerate(graphs):
+        weights[[place[pair] for pair in graph], column] = list(graph.values())
+    low, high = np.quantile(weights, [(1 - level) / 2, (1 + level) / 2], axis=1)
+    table = pd.DataFrame(pairs, columns=["source", "target"]).assign(
+        weight=[whole.get(pair, 0.0) for pair in pairs], frequency=(weights != 0).mean(axis=1), low=low, high=high
+    )
+    return table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
