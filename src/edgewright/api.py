@@ -12,6 +12,7 @@ from edgewright.core.fit import Fit
 from edgewright.core.loop import Outcome, settle
 from edgewright.core.recipe import Recipe
 from edgewright.core.table import Table, covariance_table, samples_table
+from edgewright.core.threads import threads_for
 from edgewright.planning import plan
 
 
@@ -48,6 +49,11 @@ def fit_covariance_path(
 
 def run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
     """Fit planned recipes to a checked table."""
+    with threads_for(len(table.data.nodes)):
+        return _run(table, recipes)
+
+
+def _run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
     fits: list[Fit] = []
     outcome: Outcome | None = None
     for recipe in recipes:

@@ -76,7 +76,8 @@ def _edge_values(given: Any, field: "attrs.Attribute[Any]") -> Pairs | _Matrix |
     return tuple((pair[0], pair[1], float(pair[2]) if len(pair) == 3 else 1.0) for pair in pairs)
 
 
-_RULE = attrs.Converter(_edge_values, takes_field=True)
+def _rule() -> Any:
+    return attrs.field(default=None, converter=attrs.Converter(_edge_values, takes_field=True))
 
 
 @attrs.frozen(kw_only=True)
@@ -88,11 +89,11 @@ class EdgeRules:
     """
 
     #: The only edges that may appear.
-    allowed: Any = attrs.field(default=None, converter=_RULE)
-    forbidden: Any = attrs.field(default=None, converter=_RULE)
-    unpenalised: Any = attrs.field(default=None, converter=_RULE)
+    allowed: Any = _rule()
+    forbidden: Any = _rule()
+    unpenalised: Any = _rule()
     #: Factors on the sparsity penalty, 1 where none is given.
-    multipliers: Any = attrs.field(default=None, converter=_RULE)
+    multipliers: Any = _rule()
     #: All of the table's columns. A matrix without labels is read in this order, and rules on dropped columns lapse.
     columns: Nodes | None = attrs.field(default=None, repr=False, eq=False)
 

@@ -17,7 +17,7 @@ class L1(Penalty):
     linear = True
 
     def value(self, sizes: Floats) -> Floats:
-        return self.strength * sizes
+        return float(self.strength) * sizes
 
     def slope(self, sizes: Floats) -> Floats:
         return np.full_like(sizes, self.strength)

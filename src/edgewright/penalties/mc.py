@@ -21,7 +21,7 @@ class MC(Penalty):
         return np.asarray(self.strength * (capped - capped**2 / (2 * self.eta)))
 
     def slope(self, sizes: Floats) -> Floats:
-        return self.strength * np.maximum(1 - sizes / self.eta, 0.0)
+        return np.asarray(self.strength * np.maximum(1 - sizes / self.eta, 0.0))
 
     def resolve(self, context: Context) -> "MC":
         """η is the size of the largest edges that noise alone would give."""

@@ -26,7 +26,7 @@ class L1Mahalanobis(Mahalanobis):
     kappa: Chosen = setting(units=True)
 
     def log_weights(self, evidence: Evidence) -> Floats:
-        return super().log_weights(evidence) - self.kappa * evidence.per_row(_l1_norms)
+        return super().log_weights(evidence) - float(self.kappa) * evidence.per_row(_l1_norms)
 
     def resolve(self, context: Context) -> Self:
         resolved = super().resolve(context)

@@ -24,11 +24,11 @@ class Mahalanobis(Weighting):
         return Trust.from_logs(self.log_weights(evidence), 1 + self.gamma)
 
     def log_weights(self, evidence: Evidence) -> Floats:
-        return -self.gamma / 2 * evidence.distances
+        return -float(self.gamma) / 2 * evidence.distances
 
     @property
     def penalty_factor(self) -> float:
-        return 1 + self.gamma
+        return 1 + float(self.gamma)
 
     def resolve(self, context: Context) -> Self:
         """Solve ((1 + 2γ)/(1 + γ)²)^(r/2) = share for γ, but stay below the γ at which few rows would collapse."""
