@@ -1,0 +1,61 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse.csgraph import connected_components
+
+import edgewright as ew
+import reference as ref
+
+
+@pytest.mark.parametrize(("strength", "edges", "objective"), [(0.1, 212, -17.789818), (0.01, 197, -46.088678)])
+def test_molene_glasso_objectives(real_data, strength, edges, objective):
+    correlation = pd.read_csv(real_data / "molene/temperature_32.csv", index_col=0).corr()
+    fit = ew.fit_covariance(correlation, 744, "glasso", lambda1=strength)
+    penalty = 2 * strength * np.abs(ref.off_diagonal(fit.matrix)).sum()
+    assert np.vdot(correlation, fit.matrix) - np.linalg.slogdet(fit.matrix)[1] + penalty == pytest.approx(objective, abs=2e-6)
+    assert len(fit.edges) == edges
+
+
+@pytest.mark.parametrize(
+    ("method", "solver"), [("gamma-pd-mc", "pd-mc"), ("gamma-pd-mc", "newton"), ("auto-laplacian", None), ("auto", None)]
+)
+def test_molene_strong_edges_are_short(real_data, method, solver):
+    fit = ew.fit(pd.read_csv(real_data / "molene/temperature_32.csv", index_col=0), method, solver=solver)
+    stations = pd.read_csv(real_data / "molene/stations.csv", dtype={"station": str}, index_col="station")
+    places = stations[["lat", "lon"]] * [111.2, 111.2 * np.cos(np.radians(48))]
+    strongest = fit.edges.head(32)
+    lengths = np.linalg.norm(places.loc[strongest["source"]].to_numpy() - places.loc[strongest["target"]], axis=1)
+    assert np.median(lengths) < 35
+    assert fit.outlier_rows.mean() < 0.1
+
+
+@pytest.mark.parametrize(("name", "edges"), [("0.00", 258), ("0.0562", 176), ("0.10", 97)])
+def test_the_published_animal_graphs(real_data, name, edges):
+    animals = pd.read_csv(real_data / "animals/animals.csv", index_col=0)
+    published = pd.read_csv(real_data / f"animals/reference_ggl_alpha_{name}.csv").to_numpy()
+    fit = ew.fit_covariance(ref.covariance(animals) + np.eye(33) / 3, 102, "generalized-laplacian", lambda1=float(name))
+    np.testing.assert_allclose(fit.matrix, published, atol=1e-3)
+    assert len(fit.edges) == edges
+
+
+def test_the_butterfly_graph_and_its_deviance(real_data):
+    marks, butterfly = (pd.read_csv(real_data / f"marks/{name}.csv") for name in ("marks", "butterfly_edges"))
+    for fit in ew.fit_covariance_path(marks.corr(), 88, "glasso", "lambda1", [0.44, 0.5, 0.54]):
+        assert ref.edge_set(fit.edges) == ref.edge_set(butterfly)
+    known = ew.fit(marks, "glasso", lambda1=0, allowed=butterfly.to_numpy())
+    assert -88 * np.linalg.slogdet(known.matrix @ ref.covariance(marks))[1] == pytest.approx(0.8957, abs=1e-3)
+
+
+def test_the_sachs_edges(real_data):
+    consensus = ref.edge_set(pd.read_csv(real_data / "sachs/consensus_edges.csv"))
+    for name, count, known in ("conditions/1_cd3cd28", 7, 7), ("pooled", 30, 13):
+        logs = np.log(pd.read_csv(real_data / f"sachs/{name}.csv").select_dtypes("number"))
+        found = ref.edge_set(ew.fit_covariance(logs.corr(), len(logs), "glasso", lambda1=0.1).edges)
+        assert (len(found), len(found & consensus)) == (count, known)
+
+
+@pytest.mark.parametrize(("strength", "components"), [(0.7, 448), (0.8, 695)])
+def test_the_tumour_components(real_data, strength, components):
+    probes = pd.read_csv(real_data / "breastcancer_p53/expression.csv").iloc[:, :1000]
+    fit = ew.fit_covariance(np.corrcoef(probes.to_numpy().T), 250, "glasso", lambda1=strength)
+    assert connected_components(fit.matrix != 0)[0] == components
