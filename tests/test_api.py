@@ -47,7 +47,12 @@ def test_the_fastest_solver_that_accepts_is_chosen(rng):
         ("gamma-lasso", "gamma", [0.01, 0.1, 0.3], {"lambda1": 0.05}),
         ("tlasso", "nu", [3, 10, 100], {"lambda1": 0.05}),
         ("glasso", "forbidden", [[(0, 1)], [(1, 2)]], {"lambda1": 0.05}),
-        (ew.Recipe(models.Precision(), penalty=penalties.L1(0.1) + penalties.Tikhonov(1)), "penalty__strength", [1, 0], {}),
+        (
+            ew.Recipe(models.Precision(), penalty=penalties.L1(0.1) + penalties.Tikhonov(1)),
+            "penalty__strength",
+            [1, 0],
+            {},
+        ),
     ],
 )
 def test_a_path_gives_the_same_fits_as_separate_calls(method, setting, values, fixed, rng):
@@ -55,7 +60,9 @@ def test_a_path_gives_the_same_fits_as_separate_calls(method, setting, values, f
     fits = ew.fit_path(data, method, setting, values, tol=1e-8, **fixed)
     assert not np.allclose(fits[0].matrix, fits[1].matrix)
     for fit, value in zip(fits, values, strict=True):
-        np.testing.assert_allclose(fit.matrix, ew.fit(data, method, tol=1e-8, **fixed, **{setting: value}).matrix, atol=1e-5)
+        np.testing.assert_allclose(
+            fit.matrix, ew.fit(data, method, tol=1e-8, **fixed, **{setting: value}).matrix, atol=1e-5
+        )
 
 
 def test_a_path_starts_each_fit_from_the_last(rng):

@@ -43,12 +43,12 @@ def test_accuracy_on_signed_graphs(n, least_f, most_error):
 
 
 @pytest.mark.parametrize("family", [graphs.hub, graphs.chain, graphs.geometric, graphs.modular])
-def test_other_graph_families_beat_the_unpenalised_fit_on_the_clean_rows(family, rng):
+def test_other_graph_families_are_recovered(family, rng):
     truth = family(60, rng)
     data, bad = contamination.spoil_rows(ref.gaussian(truth, 3000, rng), "shift", 0.1, rng)
     fit, plain = ew.fit(data, "auto-laplacian"), ew.fit(data[~bad], "cgl", lambda1=0, solver="newton")
     assert f_score(fit.matrix, truth) > max(0.9, f_score(plain.matrix, truth))
-    assert relative_error(fit.matrix, truth) < 1.1 * relative_error(plain.matrix, truth)
+    assert relative_error(fit.matrix, truth) < 0.005
 
 
 def test_weights_of_very_different_sizes_are_all_found(rng):

@@ -40,7 +40,9 @@ def test_files_as_people_save_them(content, tmp_path):
     assert table.to_numpy().tolist() == NUMBERS
 
 
-@pytest.mark.parametrize(("header", "names"), [("101,205,307\n", ["101", "205", "307"]), ("", ["column 1", "column 2", "column 3"])])
+@pytest.mark.parametrize(
+    ("header", "names"), [("101,205,307\n", ["101", "205", "307"]), ("", ["column 1", "column 2", "column 3"])]
+)
 def test_numeric_headers_and_none(header, names, tmp_path):
     (tmp_path / "table.csv").write_text(header + CLEAN.partition("\n")[2])
     table = read_table(tmp_path / "table.csv").table
@@ -79,7 +81,7 @@ def test_fit_writes_the_edges_that_the_function_gives(command, tmp_path, rng):
     ("content", "arguments", "message"),
     [
         (CLEAN.replace("7", "seven"), [], "'seven' at line 3, column 'b'"),
-        (CLEAN.replace("7", "inf"), [], "line 3, column 'b'"),
+        (CLEAN.replace(",7,", ",inf,"), [], "line 3, column 'b'"),
         (CLEAN.replace("2.5", "2.5,9"), [], "line 4"),
         (CLEAN.replace("a,b", "a,a"), [], "repeat: 'a'"),
         ('a,b,c\n"1,200.5",1,3\n"2,300.5",3,1\n"4,100.5",2,0\n', [], "'1,200.5' at line 2, column 'a'"),

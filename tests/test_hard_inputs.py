@@ -81,12 +81,17 @@ def test_identical_columns_give_a_finite_answer_or_name_both(rng):
         ("cgl", {"lambda1": 0.1}),
         ("pd-mc", {"lambda1": 0.1, "lambda2": 0.01}),
         ("auto", {}),
-        ("glasso", {}),
     ]:
         fit = ew.fit(frame, method, **settings)
         assert np.isfinite(fit.matrix).all()
         assert fit.converged
-    for method, settings in [("glasso", {"lambda1": 0}), ("cgl", {"lambda1": 0}), ("gamma-pd-mc", {}), ("auto-laplacian", {})]:
+    for method, settings in [
+        ("glasso", {"lambda1": 0}),
+        ("cgl", {"lambda1": 0}),
+        ("gamma-pd-mc", {}),
+        ("glasso", {}),
+        ("auto-laplacian", {}),
+    ]:
         with pytest.raises(ew.NoSolutionError, match="'b' and 'twin'"):
             ew.fit(frame, method, **settings)
 

@@ -12,12 +12,15 @@ def test_molene_glasso_objectives(real_data, strength, edges, objective):
     correlation = pd.read_csv(real_data / "molene/temperature_32.csv", index_col=0).corr()
     fit = ew.fit_covariance(correlation, 744, "glasso", lambda1=strength)
     penalty = 2 * strength * np.abs(ref.off_diagonal(fit.matrix)).sum()
-    assert np.vdot(correlation, fit.matrix) - np.linalg.slogdet(fit.matrix)[1] + penalty == pytest.approx(objective, abs=2e-6)
+    assert np.vdot(correlation, fit.matrix) - np.linalg.slogdet(fit.matrix)[1] + penalty == pytest.approx(
+        objective, abs=2e-6
+    )
     assert len(fit.edges) == edges
 
 
 @pytest.mark.parametrize(
-    ("method", "solver"), [("gamma-pd-mc", "pd-mc"), ("gamma-pd-mc", "newton"), ("auto-laplacian", None), ("auto", None)]
+    ("method", "solver"),
+    [("gamma-pd-mc", "pd-mc"), ("gamma-pd-mc", "newton"), ("auto-laplacian", None), ("auto", None)],
 )
 def test_molene_strong_edges_are_short(real_data, method, solver):
     fit = ew.fit(pd.read_csv(real_data / "molene/temperature_32.csv", index_col=0), method, solver=solver)

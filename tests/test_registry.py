@@ -34,7 +34,9 @@ def test_installed_plugins_are_found_and_broken_ones_stop_nothing(tmp_path):
     install(tmp_path, "misspelt", PLUGIN.replace("edgewright_register", "edgewright_regster"))
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONUTF8": "1"}
     command = [sys.executable, "-m", "edgewright", "list"]
-    lines = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", check=True).stdout.splitlines()
+    lines = subprocess.run(
+        command, env=environment, capture_output=True, encoding="utf-8", check=True
+    ).stdout.splitlines()
     assert ["ridge", "good", "lambda2", "A", "ridge", "estimate."] in [line.split() for line in lines]
     assert any(line.split()[:2] == ["gamma-pd-mc", "edgewright"] for line in lines)
     assert {line.split()[2] for line in lines if "failed to load" in line} == {"exits", "misspelt"}

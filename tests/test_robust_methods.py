@@ -56,7 +56,9 @@ def test_the_gamma_objective_never_rises_without_kappa(seed, gamma):
     class Recording(weightings.L1Mahalanobis):
         def weigh(self, evidence):
             point = evidence.point
-            divergence = -np.log(np.exp(-gamma / 2 * evidence.distances).mean()) / gamma - point.logdet / (2 + 2 * gamma)
+            divergence = -np.log(np.exp(-gamma / 2 * evidence.distances).mean()) / gamma - point.logdet / (
+                2 + 2 * gamma
+            )
             seen.append(divergence + penalty.value(point.parameters).sum() / 2)
             return super().weigh(evidence)
 

@@ -108,10 +108,17 @@ WEIGHTINGS = [
     weightings.Trimmed(),
 ]
 MODELS = [models.Laplacian(), models.Precision(), models.GeneralizedLaplacian()]
-PENALTIES = [(0, np.inf, 0), (0.05, np.inf, 0), (0.05, 0.3, 0), (0, np.inf, 0.1), (0.05, 0.3, 0.01), (0.05, np.inf, 0.1)]
+PENALTIES = [
+    (0, np.inf, 0),
+    (0.05, np.inf, 0),
+    (0.05, 0.3, 0),
+    (0, np.inf, 0.1),
+    (0.05, 0.3, 0.01),
+    (0.05, np.inf, 0.1),
+]
 
 
-@pytest.mark.parametrize(("weighting", "model"), itertools.product(WEIGHTINGS, MODELS), ids=repr)
+@pytest.mark.parametrize(("weighting", "model"), list(itertools.product(WEIGHTINGS, MODELS)), ids=repr)
 def test_every_combination_reaches_a_stationary_point(weighting, model):
     data = table(8, 5, n=300)
     data[:15] += 8 * np.random.default_rng(0).standard_normal((15, 8))
@@ -123,7 +130,13 @@ def test_every_combination_reaches_a_stationary_point(weighting, model):
         factor = scatter_factor = 1 + getattr(weighting, "gamma", 0)
         if isinstance(weighting, weightings.StudentT):
             scatter_factor = np.mean((5 + model.rank(8)) / (5 + ref.distances(data, fit)))
-        given = fit.matrix, scatter_factor * ref.covariance(data, fit.sample_weights), factor * strength, eta, factor * ridge
+        given = (
+            fit.matrix,
+            scatter_factor * ref.covariance(data, fit.sample_weights),
+            factor * strength,
+            eta,
+            factor * ridge,
+        )
         if model.ignores_level:
             assert ref.laplacian_residual(*given) == pytest.approx(fit.residual, abs=1e-9)
         else:

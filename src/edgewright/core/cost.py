@@ -62,6 +62,8 @@ class Cost:
 
         A sign constraint makes the unpenalised fit sparse and finite. Without one it takes the l1 penalty to do that.
         """
+        if self.shape is None:
+            return self
         return Cost(np.where(self.allowed, 0.0, np.inf) if model.nonnegative_edges else self.entry, self.ridge)
 
     @classmethod

@@ -20,6 +20,10 @@ class NoSolutionError(EdgewrightError):
     """The problem as posed has no finite answer."""
 
 
+class IdenticalColumnsError(NoSolutionError):
+    """Two columns carry the same information, so the edge between them is infinite."""
+
+
 class CollapseError(NoSolutionError):
     """The sample weights fell on so few rows that the fit no longer describes the table."""
 

@@ -12,6 +12,7 @@ from edgewright.core.context import opening_moments
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data, Moments, Samples
 from edgewright.core.errors import NoSolutionError, SettingError
+from edgewright.core.pacing import Pacer
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
@@ -74,7 +75,7 @@ def reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: f
         point, residual = minimise(problem_at(moments), solver, point, tol)
         return Graph(point, moments, residual, moments.effective_size)
 
-    factors, residual = _FactorSearch(), 1.0
+    pacer, residual = Pacer(), 1.0
     for count in range(1, _MAX_REWEIGHTINGS + 1):
         # There is no use in solving far below the change that the next reweighting will bring.
         target = max(tol / 2, min(ROUGH_TOL / 2, residual / 30))
@@ -88,17 +89,16 @@ def reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: f
             raise
         evidence = Evidence(data, moments.location, point)
         reweighted = reweigh(weighting, evidence)
+        check_collapse(weighting, evidence, reweighted, finished=False)
         residual = problem_at(reweighted).residual(point)
         # The location is part of the estimate, and its error barely shows in the scatter.
         drift = float(np.abs((reweighted.location - moments.location) / data.profile.spread).max())
         logger.debug("Reweighting %d: residual %.1e", count, residual)
-        settled = residual <= tol and drift <= 10 * tol
-        finished = settled or reached > target or count == _MAX_REWEIGHTINGS
-        check_collapse(weighting, evidence, reweighted, finished)
-        if finished:
+        if (residual <= tol and drift <= 10 * tol) or reached > target or count == _MAX_REWEIGHTINGS:
             break
-        moments = reweighted.with_factor(factors.next(moments.factor, reweighted.factor))
+        moments = pacer.next(moments, reweighted)
     assert point is not None
+    check_collapse(weighting, evidence, reweighted, finished=True)
     # The location that is reported is the one at which the rows were last weighed.
     return Graph(
         point, attrs.evolve(reweighted, location=evidence.location), residual, _information(evidence, reweighted)
@@ -123,25 +123,3 @@ def _information(evidence: Evidence, moments: Moments) -> float:
     sway = moments.weights * evidence.distances
     rows = min(sway.sum() ** 2 / (sway @ sway) * (1 + 2 / evidence.dof.mean()), np.count_nonzero(sway))
     return float(rows) / evidence.samples.copies
-
-
-@attrs.define
-class _FactorSearch:
-    """Secant steps on the logarithm of the consistency factor.
-
-    Where the factor depends on the estimate, as Student-t's does, plain iteration corrects the overall scale by
-    only about ν/(ν + p) of its error each time. A constant factor passes through unchanged.
-    """
-
-    last: tuple[float, float] | None = None
-    gain: float = 1.0
-
-    def next(self, used: float, proposed: float) -> float:
-        position, gap = math.log(used), math.log(proposed / used)
-        if self.last is not None and gap != 0 and position != self.last[0]:
-            slope = (gap - self.last[1]) / (position - self.last[0])
-            self.gain = min(max(-1 / slope, 1.0), 10 * self.gain, 500.0) if slope < 0 else min(10 * self.gain, 500.0)
-        self.last = position, gap
-        if self.gain == 1:
-            return proposed
-        return used * math.exp(math.copysign(min(self.gain * abs(gap), max(abs(gap), 0.7)), gap))

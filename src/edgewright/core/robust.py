@@ -113,5 +113,7 @@ def clump_sizes(values: Floats, columns: Profile, radii: Floats) -> Indices:
         near = gaps <= 0.02 * reach
         count = np.count_nonzero(near)
         if count >= max(3, 0.02 * n) and np.count_nonzero(gaps <= 0.18 * reach) < 1.5 * count:
-            sizes[near] = count
+            # With few columns, some ordinary rows lie near any spot.
+            near &= gaps <= 9 * np.median(gaps[near]) + 1e-9 * reach
+            sizes[near] = np.count_nonzero(near)
     return sizes if 2 * np.count_nonzero(sizes) < n else np.zeros(n, np.intp)

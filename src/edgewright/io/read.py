@@ -43,7 +43,7 @@ def read_table(path: Path) -> Reading:
     # A title or a note above the table fills few of its columns.
     usual = int(np.median([count for count in filled if count > 1]))
     top = next(k for k, count in enumerate(filled) if count > max(1, usual / 2) or count == usual)
-    while _is_all_text(rows[top]) and _is_all_text(rows[below := _next_filled(filled, top)]) and below > top:
+    while _is_all_text(rows[below := _next_filled(filled, top)]) and below > top:
         top = below
     body = [row for row in rows[top + 1 :] if any(row)]
     has_header = _is_header(rows[top], body)

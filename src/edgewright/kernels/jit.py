@@ -9,13 +9,22 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Reordering sums lets them vectorise. The other fast-math flags would break the infinities that mark forbidden edges.
-_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "nogil": True}
-
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, and keep the result on disk where a cache folder is writable."""
+    """Compile on first call, with sums reordered so that they vectorise."""
+    # The other fast-math flags would break the infinities that mark forbidden edges.
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def exact_kernel(function: Function) -> Function:
+    """Compile on first call, with the arithmetic just as it is written."""
+    return _compile(function, fastmath=False)
+
+
+def _compile(function: Function, fastmath: set[str] | bool) -> Function:
+    options = {"fastmath": fastmath, "error_model": "numpy", "nogil": True}
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        # No cache folder is writable.
+        return cast(Function, numba.njit(**options)(function))

@@ -9,6 +9,9 @@ import numpy as np
 
 from edgewright.kernels.jit import Array, kernel
 
+# Taking an edge's own part out of a factorisation loses the square of this in precision.
+_LEAST_RIDGE = 1e-5
+
 
 @kernel
 def _shuffle(items: Array, seed: int) -> int:
@@ -156,7 +159,7 @@ def unexplained_shares(
                 factor, previous = rows[earlier, k], rows[earlier]
                 for j in range(p):
                     row[j] -= factor * previous[j]
-            scale = 1.0 / np.sqrt(max(row[k], 0.0) + ridge[place] + 1e-8 * curvature[k])
+            scale = 1.0 / np.sqrt(max(row[k], 0.0) + ridge[place] + _LEAST_RIDGE * curvature[k])
             for j in range(p):
                 row[j] *= scale
                 left[j] -= row[j] ** 2
@@ -164,7 +167,7 @@ def unexplained_shares(
         # An edge does not explain itself: undo what its own row took.
         for place in range(firsts[i], firsts[i + 1]):
             k = neighbours[place]
-            held = ridge[place] + 1e-8 * curvature[k]
+            held = ridge[place] + _LEAST_RIDGE * curvature[k]
             left[k] = left[k] * held / max(held - left[k], 1e-12 * held)
         for j in range(p):
             left[j] = min(max(left[j] / curvature[j], 1e-7), 1.0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgewright.kernels.jit import Array, kernel
+from edgewright.kernels.jit import Array, exact_kernel, kernel
 
 _TILE = 32
 
@@ -60,7 +60,7 @@ def unpack(pairs: Array, factor: float, out: Array) -> None:
     mirror(out)
 
 
-@kernel
+@exact_kernel
 def rescale(matrix: Array, factors: Array, out: Array) -> None:
     """out = diag(f) M diag(f), exactly symmetric if M is."""
     for i in range(len(matrix)):

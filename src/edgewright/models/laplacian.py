@@ -5,7 +5,7 @@ import numpy as np
 
 from edgewright import kernels
 from edgewright.core.arrays import Floats
-from edgewright.core.errors import NoSolutionError, listing
+from edgewright.core.errors import IdenticalColumnsError, NoSolutionError, listing
 from edgewright.core.model import StencilModel
 from edgewright.core.point import factorise, invert
 from edgewright.core.problem import Problem
@@ -64,7 +64,7 @@ class Laplacian(StencilModel):
             )
         twins = np.flatnonzero(problem.linear < self.gradient_scale(problem.scatter))
         if len(twins) and len(twins := twins[problem.cost.free[twins]]):
-            raise NoSolutionError(
+            raise IdenticalColumnsError(
                 f"The columns {problem.name_pair(twins[0])} are identical, or differ by a constant, so the weight "
                 "between them is infinite. Drop one of them, or add a Tikhonov (lambda2) or l1 penalty."
             )

@@ -5,7 +5,7 @@ import numpy as np
 
 from edgewright import kernels
 from edgewright.core.arrays import Floats, pair_count
-from edgewright.core.errors import NoSolutionError
+from edgewright.core.errors import IdenticalColumnsError, NoSolutionError
 from edgewright.core.model import StencilModel
 from edgewright.core.problem import Problem
 
@@ -45,9 +45,9 @@ class Precision(StencilModel):
         free = np.flatnonzero(problem.cost.free[pairs])
         pull = -problem.linear[free] / problem.scale[free]
         if (twins := (pull if self.nonnegative_edges else np.abs(pull)) > 1 - 1e-13).any():
-            raise NoSolutionError(
+            raise IdenticalColumnsError(
                 f"The columns {problem.name_pair(free[twins.argmax()])} are identical, up to their units, so the edge "
-                "between them is infinite. Drop one of them, or add an l1 or Tikhonov penalty."
+                "between them is infinite. Drop one of them, or give an l1 (lambda1) or Tikhonov penalty."
             )
         if len(free) == pairs.stop and not self.nonnegative_edges and problem.has_singular_scatter():
             raise NoSolutionError(

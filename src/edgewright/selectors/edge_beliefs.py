@@ -55,6 +55,7 @@ class EdgeBeliefs:
         self.solver, self.allowed, self.certain = solver, allowed, certain
         self.ends = kernels.pairs.ends_of(np.arange(self.pairs), self.p)
         self.linear = self.model.adjoint(self.scatter)[: self.pairs]
+        self.scale = self.model.gradient_scale(self.scatter)[: self.pairs]
         #: The objective times this is minus the log-likelihood.
         self.sharpness = max(start.information - 1, 1) / 2
         self.point, self.index = start.point, start.point.edges
@@ -165,6 +166,8 @@ class EdgeBeliefs:
         left = kernels.newton.unexplained_shares(inverse, *stencil, model.node_parameters, firsts, neighbours, ridge)
         curvature = kernels.newton.hessian(point.inverse, node_units, self.ends, self.ends, *stencil) * units**2
         curvature *= left[heads, tails] * left[tails, heads]
+        # Shrinkage inflates the model's variances. Errors taken from those would shrink too, and so would the edges.
+        curvature *= np.minimum(self.scale / model.gradient_scale(point.inverse)[: self.pairs], 1.0) ** 2
 
         values = point.parameters[: self.pairs] - (self.linear - point.fitted[: self.pairs]) / curvature
         errors = (self.sharpness * curvature) ** -0.5

@@ -76,8 +76,8 @@ class EdgePrior:
 
     def _centres(self, estimates: Floats, errors: Floats) -> Floats:
         """Zero, and then the bumps."""
-        low = min(self.mean / 25, max(float(errors.min()), self.mean / 1000))
-        high = max(4 * self.mean, float(np.abs(estimates).max()))
+        low = min(self.mean / 25, max(float(errors.min(initial=np.inf)), self.mean / 1000))
+        high = max(4 * self.mean, float(np.abs(estimates).max(initial=0.0)))
         sizes = low * _RATIO ** np.arange(math.ceil(math.log(high / low, _RATIO)) + 1)
         return np.concatenate([[0.0], sizes, -sizes if self.negative else []])
 

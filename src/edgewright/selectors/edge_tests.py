@@ -52,7 +52,7 @@ class EdgeTests(Selector):
         f_scores = 2 * np.cumsum(ranked) / (np.arange(1, len(ranked) + 1) + expected)
         # The best F-score comes from keeping every edge whose probability is above half of that score.
         trusted = min(each.evidence for each in beliefs) > _LEAST_EVIDENCE
-        threshold = self.threshold or (float(f_scores.max()) / 2 if trusted else _CLEAR)
+        threshold = self.threshold or (float(f_scores.max(initial=0.0)) / 2 if trusted else _CLEAR)
 
         outcome = tuple(
             reweight(data, recipe, each.cost(threshold), attrs.evolve(start, point=each.point), recipe.tol)

@@ -12,7 +12,7 @@ from edgewright.core.arrays import pair_count
 from edgewright.core.context import Context
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data, Moments
-from edgewright.core.errors import NoSolutionError
+from edgewright.core.errors import IdenticalColumnsError, NoSolutionError
 from edgewright.core.loop import Graph, Outcome, cost_of, pilot, settle
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
@@ -66,11 +66,12 @@ class Path:
 
     def fit(self, strength: float) -> Outcome:
         recipe = at_strength(self.recipe, strength)
-        if recipe.penalty.convex:
+        assert recipe.weighting is not None
+        if recipe.penalty.convex and not recipe.weighting.robust:
             self._start = settle(self.groups, recipe, self._start)
             return self._start
-        # A concave fit depends on its start, which must therefore be the one that the final fit will have.
-        if self._start is None or not recipe.model.nonnegative_edges:
+        # Any other fit depends on its start, which must therefore be the one that the final fit will have.
+        if self._start is None and recipe.model.nonnegative_edges and not recipe.penalty.convex:
             self._start = pilot(self.groups, recipe)
         return settle(self.groups, recipe, self._start)
 
@@ -83,6 +84,18 @@ class Path:
         assert isinstance(self.recipe.solver, Solver)
         problem = Problem(self.recipe.model, moments.scatter, Cost.confined(allowed), data.nodes)
         return minimise(problem, self.recipe.solver, graph.point, self.recipe.tol)[0]
+
+    def check_refittable(self, strength: float) -> None:
+        """The edge between identical columns enters first and cannot be refitted, so only the empty graph could win."""
+        for data in self.groups:
+            cost = Cost.confined(cost_of(at_strength(self.recipe, strength), data).allowed)
+            try:
+                self.recipe.model.check_solvable(
+                    Problem(self.recipe.model, data.plain_moments.scatter, cost, data.nodes)
+                )
+            except NoSolutionError as error:
+                if isinstance(error, IdenticalColumnsError):
+                    raise
 
     def is_empty(self, candidate: Candidate) -> bool:
         """Whether no stronger penalty could remove another edge."""
@@ -124,6 +137,7 @@ class Trials:
     def minimise(self, path: Path, points: int, promise: Callable[[Candidate, Candidate], float]) -> Candidate:
         """Try a grid, widen it while the best lies near an end, then halve the gaps that `promise` a gain."""
         guess = first_guess(path.groups, path.recipe)
+        path.check_refittable(guess)
         for strength in np.geomspace(4 * guess, guess / 2, points):
             self.add(float(strength))
         while (top := self.candidates[0]).value < REACH * guess and not path.is_empty(top):
@@ -145,7 +159,7 @@ class Trials:
     def choose(self, groups: tuple[Data, ...], recipe: Recipe, chosen: Candidate) -> Choice:
         """The final fit starts afresh, so that the chosen recipe gives exactly this fit again."""
         if chosen.failure is not None:
-            raise NoSolutionError(f"No strength could be scored. {chosen.failure}")
+            raise NoSolutionError(f"No strength could be chosen. {chosen.failure}")
         recipe = at_strength(recipe, chosen.value)
         selection = Selection(self.criterion, "strength", chosen.value, tuple(self.candidates))
         return Choice(recipe, settle(groups, recipe), selection)

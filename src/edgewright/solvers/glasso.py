@@ -45,9 +45,11 @@ class Glasso(Solver):
     def solve(self, problem: Problem, start: Point | None, tol: float) -> Point:
         if start is not None and problem.residual(start) <= tol:
             return start
-        best = start
+        # A rough solution depends on the order of the sweeps, which must then not depend on that of the columns.
+        rough = tol > 1e-3 or problem.cost.ridge.any()
+        best, order = start, problem.node_order if rough else np.arange(problem.n_nodes)
         for real in (np.float32, np.float64):
-            descent, target = _Descent(problem, best, real), tol
+            descent, target = _Descent(problem, best, real, order), tol
             while target > _RESOLUTION[real] and descent.run(target, self.max_sweeps):
                 point = descent.point()
                 residual = problem.residual(point)
@@ -67,7 +69,7 @@ class Glasso(Solver):
 class _Descent:
     """The state of one attempt: a block for each connected component of |S_ij| > Λ_ij, a split that is exact."""
 
-    def __init__(self, problem: Problem, start: Point | None, real: type[np.floating]) -> None:
+    def __init__(self, problem: Problem, start: Point | None, real: type[np.floating], order: Indices) -> None:
         assert isinstance(problem.model, StencilModel)
         self.problem, self.across, self.real = problem, problem.model.across, real
         p = problem.n_nodes
@@ -86,7 +88,8 @@ class _Descent:
             self._move_start(whole, start)
         pulls = -problem.linear if problem.model.nonnegative_edges else np.abs(problem.linear)
         labels = kernels.graphs.components(pulls > problem.cost.entry, p)
-        members = np.split(order := np.argsort(labels, kind="stable"), np.flatnonzero(np.diff(labels[order])) + 1)
+        order = order[np.argsort(labels[order], kind="stable")]
+        members = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
         self.blocks = [whole.part(nodes) for nodes in members if len(nodes) > 1]
 
     def _move_start(self, block: "_Block", start: Point | None) -> None:
@@ -160,7 +163,7 @@ class _Block:
     sweeps: int = 0
 
     def part(self, nodes: Indices) -> "_Block":
-        if len(nodes) == len(self.nodes):
+        if np.array_equal(nodes, self.nodes):
             return self
         matrices = self.scatter, self.slopes, self.ridge, self.covariance, self.coefficients
         scatter, slopes, ridge, covariance, coefficients = (

@@ -37,7 +37,8 @@ class L1Mahalanobis(Mahalanobis):
         median, spread = median_and_spread(norms[samples.central_rows])
         # Independent Gaussian columns give this spread. Ties or a handful of rows can give far less.
         least = 0.75 * max(median, norms.min() or norms.mean()) / np.sqrt(context.n_nodes)
-        return attrs.evolve(resolved, kappa=float(_LOG_WEIGHT_SPREAD / max(spread, least)))
+        kappa = _LOG_WEIGHT_SPREAD / max(spread, least) * min(1.0, context.n_samples / 20)
+        return attrs.evolve(resolved, kappa=float(kappa))
 
 
 def _l1_norms(residuals: Floats) -> Floats:

@@ -40,4 +40,4 @@ class Mahalanobis(Weighting):
         stable = max(1 / rank, context.n_samples / rank**2) / 2
         # The share holds for Gaussian rows. Heavier tails spread the weights more, so γ falls in proportion.
         gamma = ratio / (1 - ratio) / max(context.tail_spread / 1.25, 1.0)
-        return attrs.evolve(self, gamma=min(gamma, stable, context.n_samples / 100))
+        return attrs.evolve(self, gamma=min(gamma, stable) * min(1.0, context.n_samples / 20))

@@ -37,14 +37,17 @@ class Trimmed(Weighting):
             return Trust(np.ones(samples.n_samples))
         roots = np.cbrt(evidence.distances_without(coarse))
         # The same rows always set the scale, so the weights are continuous in the estimate and the loop cannot cycle.
-        central = roots[samples.central_rows]
+        stuck = _stuck_rows(samples)
+        central = roots[samples.central_rows & ~stuck]
         if (centre := float(np.median(central))) == 0:
             return Trust(np.ones(samples.n_samples))
         spread = excess_spread(central, dof)
         deviations = np.abs(roots / centre - 1) / math.sqrt(2 / (9 * dof)) / max(spread, 1.0)
-        kept = np.clip(2 * (self.cutoff - deviations), 0.0, 1.0) * ~_stuck_rows(samples)
+        kept = np.clip(2 * (self.cutoff - deviations), 0.0, 1.0) * ~stuck
         # var(log d) ≈ 2/r + 2/ν. Spread that chance can explain leaves the weights equal.
         excess = max(spread**2 - 1 - 7 / math.sqrt(samples.n_samples), 0.0)
+        # excess = r/ν. A smaller ν than these bounds allow could let a few rows take all the weight.
+        excess = min(excess, dof / 3, samples.n_samples / samples.copies / 8)
         weights = kept * (1 + excess) / (1 + excess * (roots / centre) ** 3)
         return Trust(np.where(rare_rows(samples.values, weights > 0), np.median(weights), weights))
 
