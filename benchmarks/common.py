@@ -38,4 +38,4 @@ def problem(family, p, n, rng, density=0.03):
 def report(name, value, unit, *, at_least=None, at_most=None):
     target = f"at least {at_least}" if at_least is not None else f"at most {at_most}" if at_most is not None else ""
     missed = (at_least is not None and value < at_least) or (at_most is not None and value > at_most)
-    print(f"{name:<58} {value:>9.4g} {unit:<14} {target:<16} {'MISSED' * missed}".rstrip(), flush=True)
+    print(f"{name:<58} {value:>9.4g} {unit:<14} {target:<16} {'MISSED' if missed else ''}".rstrip(), flush=True)

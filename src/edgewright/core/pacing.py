@@ -47,10 +47,10 @@ class Pacer:
         if self._last_factor is not None and gap != 0 and position != self._last_factor[0]:
             slope = (gap - self._last_factor[1]) / (position - self._last_factor[0])
             self._gain = min(max(-1 / slope, 1.0) if slope < 0 else math.inf, 10 * self._gain, 500.0)
-            if gap * self._last_factor[1] < 0 and abs(gap) > 0.5 * abs(self._last_factor[1]):
-                self._reach = abs(position - self._last_factor[0]) / 2
-            else:
-                self._reach = min(1.5 * self._reach, 0.7)
+            # A full stride that jumped over the answer, and came no closer, is halved.
+            overshot = gap * self._last_factor[1] < 0 and abs(gap) > 0.5 * abs(self._last_factor[1])
+            if overshot and abs(position - self._last_factor[0]) > 0.9 * self._reach:
+                self._reach /= 2
         self._last_factor = position, gap
         if self._gain == 1:
             return proposed
