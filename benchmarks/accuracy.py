@@ -1,11 +1,12 @@
 """The defaults' accuracy with no settings, as means over fresh graphs."""
 
 import numpy as np
-from common import problem, report
 
 import edgewright as ew
 from edgewright.study import contamination
 from edgewright.study.metrics import f_score, relative_error
+
+from common import problem, report
 
 GRAPHS = 30
 #: The least F-score and the most relative error, by family and number of rows.

@@ -1,10 +1,11 @@
 """The Laplacian solvers, against a matrix inverse and against Algorithm 1 as printed."""
 
 import numpy as np
-from common import inverse_seconds, once, problem, report, seconds
 
 import edgewright as ew
 from edgewright.study.contamination import spoil_rows
+
+from common import inverse_seconds, once, problem, report, seconds
 
 TOL, LAMBDA1, ETA = 1e-4, 0.01, 0.3
 

@@ -4,12 +4,13 @@ import warnings
 
 import numpy as np
 import pyhuge
-from common import once, problem, report, seconds
 from pyhuge._native_core import hugeglasso
 from sklearn.covariance import GraphicalLassoCV, graphical_lasso
 
 import edgewright as ew
 from edgewright.study.contamination import spoil_rows
+
+from common import once, problem, report, seconds
 
 TOL = 1e-4
 

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import edgewright as ew
-import reference as ref
 from edgewright import models, penalties, solvers, weightings
+
+import reference as ref
 
 
 def test_edges_are_partial_correlations_or_weights_by_falling_size(rng):

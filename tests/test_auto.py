@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import edgewright as ew
-import reference as ref
 from edgewright.study import contamination, graphs
 from edgewright.study.metrics import f_score, relative_error
+
+import reference as ref
 
 PROBLEMS = {"auto": lambda rng: graphs.signed(100, rng), "auto-laplacian": lambda rng: graphs.grid(10, rng)}
 
@@ -54,7 +55,10 @@ def test_other_graph_families_are_recovered(family, rng):
 def test_weights_of_very_different_sizes_are_all_found(rng):
     sizes = np.where(np.arange(64) < 32, 1, 1e-4)
     truth = ref.laplacian(-ref.off_diagonal(graphs.grid(8, rng) * np.minimum.outer(sizes, sizes)), 64)
-    assert f_score(ew.fit(ref.gaussian(truth, 2000, rng), "auto-laplacian").matrix, truth) > 0.93
+    matrix = ew.fit(ref.gaussian(truth, 2000, rng), "auto-laplacian").matrix
+    # Seen from the weak half, the strong half is a single point, so the edges between the two cannot be placed.
+    for half in slice(32), slice(32, 64):
+        assert f_score(matrix[half, half], truth[half, half]) > 0.97
 
 
 @pytest.mark.parametrize("shape", [(25, 5), (300, 10), (1000, 100), (50, 100)])
@@ -144,3 +148,12 @@ def test_a_higher_threshold_keeps_fewer_edges(rng):
     data = ref.gaussian(graphs.signed(60, rng, 0.05), 100, rng)
     strict, usual = ew.fit(data, selector=ew.selectors.EdgeTests(0.99)), ew.fit(data)
     assert ref.edge_set(strict.edges) < ref.edge_set(usual.edges)
+
+
+def test_accuracy_on_grids_with_few_rows():
+    scores = []
+    for truth, clean, rng in (problem("auto-laplacian", 500, seed) for seed in range(12)):
+        matrix = ew.fit(contamination.spoil_rows(clean, "shift", 0.1, rng)[0], "auto-laplacian").matrix
+        scores.append((f_score(matrix, truth), relative_error(matrix, truth)))
+    assert np.mean(scores, axis=0)[0] >= 0.95
+    assert np.mean(scores, axis=0)[1] <= 0.007

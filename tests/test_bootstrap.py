@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 import edgewright as ew
-import reference as ref
 from edgewright import models
+
+import reference as ref
 
 
 def test_true_edges_are_stable_and_false_ones_are_not(rng):

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import edgewright as ew
+
 import reference as ref
 
 METHODS = ["glasso", "generalized-laplacian", "cgl", "pd-mc", "gamma-lasso", "auto", "auto-laplacian"]

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import edgewright as ew
-import reference as ref
 from edgewright.cli import main
 from edgewright.io.read import read_table
+
+import reference as ref
 
 CLEAN = "a,b,é\n1.5,2,-3.25\n0.5,7,1e-2\n4.25,1,2.5\n2.0,3,0.75\n"
 NUMBERS = [[1.5, 2, -3.25], [0.5, 7, 0.01], [4.25, 1, 2.5], [2, 3, 0.75]]
@@ -21,6 +22,8 @@ def with_first_column(header, cells):
     "content",
     [
         CLEAN.encode(),
+        CLEAN.replace("-3", "−3").encode(),
+        (with_first_column("id,", ["w,", "x,", "y,", "z,"]) + "Total,8.25,13,0.01\n\nSource: ours\n").encode(),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n").encode("cp1252"),
@@ -85,6 +88,7 @@ def test_fit_writes_the_edges_that_the_function_gives(command, tmp_path, rng):
         (CLEAN.replace("2.5", "2.5,9"), [], "line 4"),
         (CLEAN.replace("a,b", "a,a"), [], "repeat: 'a'"),
         ('a,b,c\n"1,200.5",1,3\n"2,300.5",3,1\n"4,100.5",2,0\n', [], "'1,200.5' at line 2, column 'a'"),
+        ("a;b\n1.200,5;1\n2.300,5;3\n4.100,5;2\n", [], "'1.200,5' at line 2"),
         ("", [], "no table"),
         ("a,b\n", [], "0 row"),
         (None, [], "No such file"),

@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edgewright as ew
-import reference as ref
 from edgewright import models
 from edgewright.penalties import MC, Tikhonov
 from edgewright.study import contamination, graphs
+
+import reference as ref
 
 
 def contaminated_er(rng):
@@ -147,7 +148,7 @@ def test_bad_covariances(matrix, message):
 
 def test_the_input_is_never_changed_and_may_be_read_only(rng):
     data = ref.chain(60, 5, rng)
-    for given, call in (data, ew.fit), (ref.covariance(data), lambda matrix: ew.fit_covariance(matrix, 60)):
-        expected = call(given.copy()).matrix
-        given.flags.writeable = False
-        assert (call(given).matrix == expected).all()
+    for array, call in (data, ew.fit), (ref.covariance(data), lambda matrix: ew.fit_covariance(matrix, 60)):
+        expected = call(array.copy()).matrix
+        array.flags.writeable = False
+        assert (call(array).matrix == expected).all()

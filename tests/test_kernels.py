@@ -9,6 +9,7 @@ from scipy.spatial.distance import squareform
 
 from edgewright import kernels, models
 from edgewright.solvers.primal_dual import prox_logdet
+
 from reference import seeds, sizes
 
 

@@ -4,6 +4,7 @@ from hypothesis import given
 
 import edgewright as ew
 from edgewright import models
+
 from reference import laplacian, laplacian_adjoint, seeds, sizes
 
 MODELS = [models.Laplacian(), models.Precision(), models.GeneralizedLaplacian()]

@@ -4,6 +4,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 import edgewright as ew
+
 import reference as ref
 
 

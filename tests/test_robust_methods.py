@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edgewright as ew
-import reference as ref
 from edgewright import models, solvers, weightings
 from edgewright.penalties import MC
 from edgewright.study import contamination, graphs
 from edgewright.study.metrics import f_score, relative_error
+
+import reference as ref
 
 ROBUST = ["gamma-pd-mc", "t-laplacian", "gamma-lasso", "tlasso", "auto", "auto-laplacian"]
 

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 import edgewright as ew
-import reference as ref
 from edgewright import models, selectors, weightings
 from edgewright.penalties import L1, MC
 from edgewright.study import contamination, graphs
 from edgewright.study.metrics import f_score
+
+import reference as ref
 
 METHODS = [entry.name for entry in ew.get_registry().of("method")]
 

@@ -9,10 +9,11 @@ from scipy.optimize import minimize
 from sklearn.covariance import graphical_lasso
 
 import edgewright as ew
-import reference as ref
 from edgewright import models, solvers, weightings
 from edgewright.penalties import L1, MC, Penalty, Tikhonov
 from edgewright.study import graphs
+
+import reference as ref
 
 
 def table(p, seed, n=60):

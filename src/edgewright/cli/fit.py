@@ -44,6 +44,8 @@ def fit(
     print(f"{'File':<10} {file}" + ("" if reading.has_header else ", which has no header"))
     if reading.labels:
         print(f"{'Labels':<10} {listing(reading.labels)}, not used as nodes")
+    if reading.totals:
+        print(f"{'Totals':<10} on line {reading.totals}, not used as a sample")
     print(f"{'Method':<10} {method}\n{result.summary()}")
     if result.outlier_rows.any():
         print(f"\nOutliers on lines {listing(reading.table.index[result.outlier_rows].tolist(), 20)}")

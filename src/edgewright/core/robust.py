@@ -108,16 +108,16 @@ def clump_sizes(values: Floats, columns: Profile, radii: Floats) -> Indices:
     typical = radii[order[n // 2]]
     directions = (values[anchors] - columns.centre) * columns.precision**2
     table = np.hstack([directions @ (values[rows] - columns.centre).T for rows in row_blocks(*values.shape)])
-    spots = []
     for radius, products in zip(radii[anchors], table, strict=True):
         gaps, reach = radius + radii - 2 * products, min(radius + typical, 4 * typical)
         near = gaps <= 0.02 * reach
         count = np.count_nonzero(near)
         if count >= max(3, 0.02 * n) and np.count_nonzero(gaps <= 0.18 * reach) < 1.5 * count:
-            spots.append((np.median(gaps[near]), gaps, near))
-    # With few columns, ordinary rows lie near any spot. So each clump is measured from its most central anchor.
-    for width, gaps, near in sorted(spots, key=lambda spot: spot[0]):
-        if not sizes[near].any():
-            members = near & (gaps <= 9 * width + 1e-9 * typical)
-            sizes[members] = np.count_nonzero(members)
+            # With few columns, ordinary rows lie near any spot, so the clump is measured again from its own centre.
+            members = np.flatnonzero(near & (sizes == 0))
+            if len(members) > count / 2:
+                offsets = (values[members] - np.median(values[members], axis=0)) * columns.precision
+                widths = np.vecdot(offsets, offsets)
+                members = members[widths <= 9 * np.median(widths)]
+                sizes[members] = len(members)
     return sizes if 2 * np.count_nonzero(sizes) < n else np.zeros(n, np.intp)

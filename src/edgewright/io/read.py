@@ -14,10 +14,11 @@ import pandas as pd
 
 from edgewright.core.errors import InputError, listing
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_COMMA_NUMBER = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-#: A number with grouped digits, a currency or a percent sign. It is refused, so that it cannot pass for a label.
-_DRESSED_NUMBER = r"[-+−(]?[$€£]? ?(\d{1,3}([.,'’ \xa0\u202f]\d{3})+|\d+)([.,]\d+)? ?[%)$€£]?"
+#: A number, perhaps with grouped digits, a currency or a percent sign. Such are refused, never taken for text.
+_NUMBER = re.compile(
+    r"[-+−(]?[$€£]? ?((\d{1,3}([.,'’ \xa0\u202f]\d{3})+|\d+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)? ?[%)$€£]?"
+)
+_COMMA_NUMBER = re.compile(r"[-+−]?[\d. \xa0\u202f]*,\d+([eE][-+]?\d+)?")
 _SAMPLED_LINES = 60
 
 
@@ -28,10 +29,14 @@ class Reading:
     #: The columns of dates, names or row numbers, which are not nodes.
     labels: list[str]
     has_header: bool
+    #: The line that holds the columns' totals, if the last one does.
+    totals: int | None
 
 
 def read_table(path: Path) -> Reading:
-    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.9).best()
+    readings = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    # A table has too few words to judge by language. Bytes that form multi-byte characters hardly do so by chance.
+    decoded = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError("This is not a text file. Save the table as CSV.")
     lines = [line.rstrip("\n") for line in itertools.islice(io.StringIO(text, newline=None), _SAMPLED_LINES)]
@@ -110,11 +115,11 @@ def _separate_labels(table: pd.DataFrame, names: list[str], commas: bool, has_he
         column, name = table[k], given or f"column {k + 1}"
         if not pd.api.types.is_numeric_dtype(column):
             words = column.astype("string").str.strip()
-            words = words.where(words != "")
+            words = words.where(words != "").str.replace("−", "-")
             text = words.str.replace(".", "?").str.replace(",", ".") if commas else words
             column = pd.to_numeric(text, errors="coerce").astype(float)
             stray = words[words.notna() & column.isna()]
-            if len(stray) > column.notna().sum() and not stray.str.fullmatch(_DRESSED_NUMBER).all():
+            if len(stray) > column.notna().sum() and not all(map(_NUMBER.fullmatch, stray)):
                 labels.append(name)
                 continue
             if len(stray):
@@ -123,4 +128,8 @@ def _separate_labels(table: pd.DataFrame, names: list[str], commas: bool, has_he
             labels.append(name)
         elif given or column.notna().any():
             numbers[name] = column.astype(float)
-    return Reading(pd.DataFrame(numbers, index=table.index), labels, has_header)
+    kept = pd.DataFrame(numbers, index=table.index)
+    # Notes below the table have no numbers, and a total is no sample.
+    kept = kept.loc[: kept.last_valid_index()]
+    total = len(kept) > 3 and np.allclose(kept.iloc[-1], kept.iloc[:-1].sum(), rtol=1e-4) and kept.iloc[-1].any()
+    return Reading(kept.iloc[:-1] if total else kept, labels, has_header, int(kept.index[-1]) if total else None)

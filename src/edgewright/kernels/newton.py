@@ -38,9 +38,13 @@ def sweep(
     nonnegative: Array,
     scale: Array,
     values: Array,
+    unrest: Array,
+    floor: float,
     seed: int,
-) -> float:
-    """Update each of `values` once, with `product` = DQ and `diagonal` = diag(QDQ). Return the worst scaled pull.
+) -> None:
+    """Update `values` once each, with `product` = DQ and `diagonal` = diag(QDQ).
+
+    `unrest` is the worst scaled pull at each node, in and out. Edges with both ends below `floor` are passed over.
 
     Parameters with one head lie together, to share a column of DQ. Edges that share a node are strongly coupled,
     and a fixed cyclic order would then converge slowly, so both the nodes and their edges are shuffled.
@@ -57,15 +61,22 @@ def sweep(
     runs = np.arange(n_runs)
     seed = _shuffle(runs, seed)
     column = np.zeros(width, inverse.dtype)
-    worst = 0.0
+    restless = np.empty(p, np.bool_)
+    for i in range(p):
+        restless[i] = unrest[i] > floor
+        unrest[i] = 0.0
     for run in runs:
         members = order[firsts[run] : firsts[run + 1]]
         seed = _shuffle(members, seed)
-        i = heads[members[0]]
-        for k in range(p):
-            column[k] = product[k, i]
+        i, fetched = heads[members[0]], False
         for e in members:
             j = tails[e]
+            if not (restless[i] or restless[j]):
+                continue
+            if not fetched:
+                for k in range(p):
+                    column[k] = product[k, i]
+                fetched = True
             a, b = (real(0.5), real(0.0)) if i == j else (real(ends), real(across))
             cross = real(0.0)
             for k in range(width):
@@ -78,7 +89,8 @@ def sweep(
                 continue
             step = new - values[e]
             values[e] = new
-            worst = max(worst, abs(step) * (curvature[e] + ridge[e]) / scale[e])
+            moved = abs(step) * (curvature[e] + ridge[e]) / scale[e]
+            unrest[i], unrest[j] = max(unrest[i], moved), max(unrest[j], moved)
             a, b = real(a * step), real(b * step)
             if i == j:
                 for k in range(width):
@@ -94,7 +106,6 @@ def sweep(
                     tail_out[k] += to_tail
                     diagonal[k] += u * to_head + v * to_tail
             column[i], column[j] = product[i, i], product[j, i]
-    return worst
 
 
 @kernel

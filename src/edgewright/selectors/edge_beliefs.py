@@ -97,9 +97,10 @@ class EdgeBeliefs:
             prior = self._fit_prior(prior, estimates, unit, tested[sample], counts)
             self.expected_edges, self.evidence = prior.density * len(tested) + self.certain.sum(), prior.evidence
 
+            odds = self._odds_by_closeness() if count > 2 else np.ones(self.pairs)
             self.index = index = self._follow(estimates.scores, shares > _FADED)
             values, errors, units = estimates.values[index], estimates.errors[index], estimates.units[unit][index]
-            posterior, certain = prior.posterior(values / units, errors / units), self.certain[index]
+            posterior, certain = prior.posterior(values / units, errors / units, odds[index]), self.certain[index]
             self.probability = np.where(certain, 1.0, posterior.probability)
             wanted = np.divide(posterior.mean * units, values, out=np.zeros(len(index)), where=values != 0)
             steps = np.where(certain, 1.0, wanted.clip(1e-4, 0.999)) - shares[index]
@@ -113,6 +114,23 @@ class EdgeBeliefs:
             damping, previous = damping * (0.7 if change > previous else 1), change
             if change < _SETTLED:
                 break
+
+    def _odds_by_closeness(self) -> Floats:
+        """How much likelier than usual an edge is between nodes that other edges join in 2, 3 or more steps."""
+        likely = self.index[self.probability > 0.9]
+        (heads, tails), graph = self.ends, np.zeros((self.p, self.p), np.float32)
+        graph[heads[likely], tails[likely]] = graph[tails[likely], heads[likely]] = 1
+        two = graph @ graph
+        # Walks of three steps that use the pair's own edge say nothing about it.
+        three = two @ graph - graph * (np.add.outer(two.diagonal(), two.diagonal()) - 1)
+        kinds = np.where(two > 0, 0, np.where(three > 0, 1, 2))[heads, tails]
+        pairs, edges = (
+            np.bincount(kinds[self.allowed], minlength=3),
+            np.bincount(kinds[self.index], self.probability, 3),
+        )
+        expected = pairs * edges.sum() / pairs.sum()
+        # A few imagined edges and the bounds keep a small graph's chance pattern from feeding on itself.
+        return np.asarray(((edges + 15) / (expected + 15)).clip(0.25, 20.0)[kinds])
 
     def _fit_prior(
         self, prior: EdgePrior | None, estimates: _Estimates, unit: int, sample: Indices, counts: Floats

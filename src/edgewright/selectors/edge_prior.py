@@ -66,9 +66,11 @@ class EdgePrior:
         likelihood = float(counts @ (np.log(likelihoods @ prior._weights(centres)) + peaks))
         return attrs.evolve(prior, evidence=likelihood - float(counts @ logs[:, 0]))
 
-    def posterior(self, estimates: Floats, errors: Floats) -> Posterior:
+    def posterior(self, estimates: Floats, errors: Floats, odds: Floats) -> Posterior:
+        """`odds` multiplies each pair's prior odds of being an edge."""
         centres = self._centres(estimates, errors)
         logs = _log_likelihoods(estimates, errors, centres) + np.log(self._weights(centres))
+        logs[:, 0] -= np.log(odds)
         shares = np.exp(logs - logs.max(axis=1, keepdims=True))
         shares /= shares.sum(axis=1, keepdims=True)
         pull = (_WIDTH * centres) ** 2 / ((_WIDTH * centres) ** 2 + errors[:, None] ** 2)

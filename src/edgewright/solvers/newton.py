@@ -105,16 +105,17 @@ class _QuadraticModel:
         kernels.pairs.rescale(self.inverse, 1 / self.node_units, inverse)
         diagonal, curvature = np.zeros(inverse.shape[1], real), self.curvature / _OVER_RELAXATION
         values, slopes = self.values.copy(), self._slopes(self.values)
+        unrest = np.full(p, np.inf)
         for seed in range(max_sweeps):
-            worst = kernels.newton.sweep(
+            kernels.newton.sweep(
                 inverse, product, diagonal, self.heads, self.tails, *self.stencil, self.gradient, curvature,
-                self.ridge, slopes, self.nonnegative, self.scale, values, seed,
+                self.ridge, slopes, self.nonnegative, self.scale, values, unrest, 0.5 * tol, seed,
             )  # fmt: skip
-            if worst <= tol:
+            if (worst := unrest.max()) <= tol:
                 break
             if self.problem.cost.shape is not None and not hold:
                 slopes = self._slopes(values)
-        return self._restore(values), worst <= tol
+        return self._restore(values), bool(worst <= tol)
 
     def solve(self, tol: float) -> Floats:
         """Form the Hessian and minimise exactly, which ill-conditioning does not slow."""
