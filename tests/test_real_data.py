@@ -63,3 +63,37 @@ def test_the_tumour_components(real_data, strength, components):
     probes = pd.read_csv(real_data / "breastcancer_p53/expression.csv").iloc[:, :1000]
     fit = ew.fit_covariance(np.corrcoef(probes.to_numpy().T), 250, "glasso", lambda1=strength)
     assert connected_components(fit.matrix != 0)[0] == components
+
+
+def test_stock_splits_are_flagged_and_strong_edges_lie_within_sectors(real_data):
+    returns = np.log(pd.read_csv(real_data / "sp500/prices.csv")).diff().iloc[1:]
+    sectors = pd.read_csv(real_data / "sp500/sectors.csv", index_col="ticker")["sector"]
+    fit, jumps = ew.fit(returns), returns.abs().to_numpy() > 0.4
+    assert jumps.sum() == 199
+    assert fit.outlier_cells[jumps].mean() >= 0.95
+    strongest = fit.edges.head(500)
+    assert (strongest["source"].map(sectors) == strongest["target"].map(sectors)).mean() >= 0.85
+
+
+def test_the_personality_items(real_data):
+    fit = ew.fit(pd.read_csv(real_data / "bfi/bfi.csv").iloc[:, :25])
+    strongest = fit.edges.head(25)
+    assert (fit.sample_weights > 0).sum() == 2800
+    assert strongest.iloc[0, :2].tolist() == ["N1", "N2"]
+    assert (strongest["source"].str[0] == strongest["target"].str[0]).sum() >= 20
+
+
+@pytest.mark.parametrize("method", ["auto", "auto-laplacian"])
+def test_all_molene_stations(real_data, method):
+    frame = pd.read_csv(real_data / "molene/temperature_all_stations.csv", index_col=0)
+    fit = ew.fit(frame, method)
+    assert fit.converged
+    assert len(fit.dropped) == 4
+    assert frame[fit.dropped].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("scale", [np.log, np.positive])
+def test_sachs_with_no_settings(real_data, scale):
+    found = ref.edge_set(ew.fit(scale(pd.read_csv(real_data / "sachs/conditions/1_cd3cd28.csv"))).edges)
+    assert len(found) >= 7
+    assert len(found - ref.edge_set(pd.read_csv(real_data / "sachs/consensus_edges.csv"))) <= 1

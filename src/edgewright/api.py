@@ -59,13 +59,13 @@ def _run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
     for recipe in recipes:
         assert recipe.transform is not None and recipe.weighting is not None  # noqa: PT018
         if not fits or (recipe.transform, recipe.model) != (fits[-1].recipe.transform, fits[-1].recipe.model):
-            units = recipe.transform.units(table.data, recipe.model)
-            groups, outcome = (table.data if units is None else table.data.rescaled(units),), None
-        context = Context(groups, recipe.model, recipe.weighting.robust)
+            scale = recipe.transform.scale(table.data, recipe.model)
+            groups, outcome = (scale.apply(table.data),), None
+        context = Context(groups, recipe.model, recipe.weighting, list(table.notes))
         recipe = recipe.replace(
             weighting=recipe.weighting.resolve(context),
             penalty=recipe.penalty.resolve(context),
-            edges=attrs.evolve(recipe.edges, columns=table.columns) if recipe.edges else recipe.edges,
+            edges=attrs.evolve(recipe.edges, columns=table.columns, strangers=table.strangers),
         )
         if recipe.selector is None:
             outcome, selection = settle(groups, recipe, outcome), None
@@ -81,7 +81,9 @@ def _run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
                 selection=selection,
                 notes=tuple(context.notes),
                 graph=outcome[0],
-                units=units,
+                scale=scale,
+                empty_rows=table.empty_rows,
+                n_gaps=table.n_gaps,
                 columns=table.columns,
             )
         )

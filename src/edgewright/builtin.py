@@ -23,6 +23,8 @@ def edgewright_register(registry: "Registry") -> None:
     registry.add_weighting("l1-mahalanobis", weightings.L1Mahalanobis)
     registry.add_weighting("student-t", weightings.StudentT)
     registry.add_weighting("trimmed", weightings.Trimmed)
+    registry.add_weighting("cellwise", weightings.Cellwise)
+    registry.add_weighting("pairwise-gamma", weightings.PairwiseGamma)
 
     registry.add_penalty("l1", penalties.L1)
     registry.add_penalty("mc", penalties.MC)

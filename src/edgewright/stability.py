@@ -91,7 +91,7 @@ def _fit_resample(table: Table, recipe: Recipe, block: int, seed: tuple[int, int
     firsts = np.random.default_rng(seed).integers(n, size=math.ceil(n / block))
     rows = (firsts[:, None] + np.arange(block)).ravel()[:n] % n
     try:
-        (fit,) = run(Table(table.data.take(rows)[0], table.columns), [recipe])
+        (fit,) = run(Table(table.data.take(rows)[0], table.columns, strangers=table.strangers), [recipe])
     except EdgewrightError as error:
         return str(error)
     return _edge_weights(fit) if fit.converged else f"It did not converge (residual {fit.residual:.1e})."

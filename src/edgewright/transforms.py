@@ -1,21 +1,23 @@
 """The scales on which a recipe's numbers can apply."""
 
 import attrs
+import numpy as np
 
 from edgewright.core.arrays import Floats
 from edgewright.core.data import Data, Samples
+from edgewright.core.errors import SettingError
 from edgewright.core.model import Model
-from edgewright.core.transform import Transform
+from edgewright.core.transform import Scale, Transform
 
-__all__ = ["AsGiven", "Standardise", "Transform"]
+__all__ = ["AsGiven", "NormalScores", "Scale", "Standardise", "Transform", "Unskew"]
 
 
 @attrs.frozen
 class AsGiven(Transform):
     """The data's own units."""
 
-    def units(self, data: Data, model: Model) -> None:
-        return None
+    def scale(self, data: Data, model: Model) -> Scale:
+        return Scale()
 
 
 @attrs.frozen
@@ -25,7 +27,45 @@ class Standardise(Transform):
     #: Whether to measure the spread by the interquartile range, which outliers cannot inflate.
     robust: bool = False
 
-    def units(self, data: Data, model: Model) -> Floats:
-        if self.robust and isinstance(data, Samples):
-            return model.units(data.profile.spread**2)
-        return model.units(data.values.var(axis=0) if isinstance(data, Samples) else data.matrix.diagonal())
+    def scale(self, data: Data, model: Model) -> Scale:
+        if not isinstance(data, Samples):
+            return Scale(model.units(data.matrix.diagonal()))
+        return Scale(model.units(data.profile.spread**2 if self.robust else np.nanvar(data.with_gaps(), axis=0)))
+
+
+@attrs.frozen
+class NormalScores(Transform):
+    """Φ⁻¹(rank/(n + 1)) in each column, at unit variance: the nonparanormal (Liu, Lafferty and Wasserman, 2009).
+
+    Tied values share their mean rank.
+    """
+
+    def scale(self, data: Data, model: Model) -> Scale:
+        if not isinstance(data, Samples):
+            raise SettingError(
+                "Normal scores rank the rows, and a covariance matrix has none. Pass the samples to fit()."
+            )
+        return Scale(curves=dict(enumerate(map(_normal_scores, data.with_gaps().T))))
+
+
+@attrs.frozen
+class Unskew(Transform):
+    """Normal scores for the columns that are clearly skewed, and robust unit variance for the others."""
+
+    def scale(self, data: Data, model: Model) -> Scale:
+        units = Standardise(robust=True).scale(data, model).units
+        if not isinstance(data, Samples) or not data.skewed.any():
+            return Scale(units)
+        assert units is not None
+        values = data.with_gaps()
+        curves = {int(column): _normal_scores(values[:, column]) for column in np.flatnonzero(data.skewed)}
+        return Scale(np.where(data.skewed, 1.0, units), curves)
+
+
+def _normal_scores(column: Floats) -> tuple[Floats, Floats]:
+    from scipy.special import ndtri
+
+    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    scores = ndtri((np.cumsum(counts) - (counts - 1) / 2) / (counts.sum() + 1))
+    scores -= np.average(scores, weights=counts)
+    return values, scores / np.sqrt(np.average(scores**2, weights=counts))

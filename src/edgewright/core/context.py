@@ -12,11 +12,16 @@ from edgewright.core.model import Model
 from edgewright.core.point import factorise, invert
 from edgewright.core.problem import Problem
 from edgewright.core.robust import excess_spread
+from edgewright.core.weighting import Weighting
 
 
-def opening_moments(data: Data, robust: bool) -> Moments:
+def opening_moments(data: Data, weighting: Weighting) -> Moments:
     """The location and scatter that a fit starts from."""
-    return data.central_moments if robust and isinstance(data, Samples) else data.plain_moments
+    if not isinstance(data, Samples):
+        return data.plain_moments
+    if (key := repr(weighting)) not in data.openings:
+        data.openings[key] = weighting.opening(data)
+    return data.openings[key]
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -25,7 +30,7 @@ class Context:
 
     groups: tuple[Data, ...]
     model: Model
-    robust: bool
+    weighting: Weighting
     #: What the user should be told about the choices.
     notes: list[str] = attrs.Factory(list)
 
@@ -74,6 +79,6 @@ class Context:
     def typical_diagonal(self) -> float:
         """A rough size for the matrix's diagonal entries, in the data's units to the power −2."""
         cost = Cost.confined(np.ones(self.model.size(self.n_nodes), bool))
-        scatter = opening_moments(self.data, self.robust).scatter
+        scatter = opening_moments(self.data, self.weighting).scatter
         start = Problem(self.model, scatter, cost, self.data.nodes).start()
         return float(np.median(start.matrix().diagonal()))

@@ -1,6 +1,5 @@
 """The two things that a graph is fitted to: rows of samples, or a covariance matrix."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import attrs
@@ -9,8 +8,9 @@ from scipy.linalg import blas
 
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Indices, Nodes, row_blocks
+from edgewright.core.columns import Profile, profile
 from edgewright.core.errors import InputError
-from edgewright.core.robust import Profile, central_rows, clump_sizes, profile, squared_radii
+from edgewright.core.robust import central_rows, clump_sizes, squared_radii
 
 
 @attrs.frozen(eq=False)
@@ -24,6 +24,9 @@ class Moments:
     effective_size: float
     weights: Floats | None = None
     factor: float = 1.0
+    #: The cells that were set aside, and the share of each column that was neither set aside nor a gap.
+    cells: Flags | None = None
+    coverage: Floats | None = None
 
     def with_factor(self, factor: float) -> "Moments":
         if factor == self.factor:
@@ -31,14 +34,43 @@ class Moments:
         return attrs.evolve(self, scatter=self.scatter * (factor / self.factor), factor=factor)
 
 
+def weighted_moments(values: Floats, weights: Floats, factor: float, copies: float) -> Moments:
+    """The one place where rows become a location and a scatter."""
+    weights = weights / weights.sum()
+    location, roots = weights @ values, np.sqrt(factor * weights)
+    # Products of such weights would be denormal numbers, which are very slow.
+    roots[roots < 1e-50] = 0.0
+    scatter = np.zeros((values.shape[1],) * 2)
+    for rows in row_blocks(*values.shape):
+        block = values[rows] - location
+        block *= roots[rows, None]
+        blas.dsyrk(1.0, block.T, 1.0, scatter.T, lower=True, overwrite_c=True)
+    kernels.pairs.mirror(scatter)
+    return Moments(location, scatter, 1 / float(weights @ weights) / copies, weights, factor)
+
+
 @attrs.frozen(eq=False, slots=False)
 class Samples:
-    """A table of finite numbers with no constant column."""
+    """A table of finite numbers with no constant column. Each gap holds its column's median, and is marked in `gaps`."""
 
     values: Floats
     nodes: Nodes
     #: How often a typical row was drawn, if the table is a resample. A copy carries no new information.
     copies: float = 1.0
+    gaps: Flags | None = None
+    #: The moments that weightings have started from, since a search starts many times.
+    openings: dict[str, Moments] = attrs.field(factory=dict, init=False)
+
+    @classmethod
+    def of(cls, values: Floats, nodes: Nodes, copies: float = 1.0) -> "Samples":
+        """From a table in which NaN marks a gap."""
+        if not np.isnan(values.sum()):
+            return cls(values, nodes, copies)
+        gaps = np.isnan(values)
+        return cls(np.where(gaps, profile(values).centre, values), nodes, copies, gaps)
+
+    def with_gaps(self) -> Floats:
+        return self.values if self.gaps is None else np.where(self.gaps, np.nan, self.values)
 
     @property
     def n_samples(self) -> int:
@@ -46,69 +78,87 @@ class Samples:
 
     @cached_property
     def profile(self) -> Profile:
-        return profile(self.values)
+        return profile(self.with_gaps())
 
     @cached_property
     def radii(self) -> Floats:
         return squared_radii(self.values, self.profile)
 
     @cached_property
+    def observed_share(self) -> Floats:
+        return np.ones(self.n_samples) if self.gaps is None else 1 - self.gaps.mean(axis=1)
+
+    @cached_property
     def clump_sizes(self) -> Indices:
-        return clump_sizes(self.values, self.profile, self.radii)
+        # Rows that are mostly gaps look alike only because the medians stand in them.
+        return clump_sizes(self.values, self.profile, self.radii) * (self.observed_share > 0.5)
 
     @cached_property
     def central_rows(self) -> Flags:
-        return central_rows(self.values, self.profile, self.radii, self.clump_sizes > 0)
+        clumped = self.clump_sizes > 0
+        radii = squared_radii(self.values, profile(self.values[~clumped])) if clumped.any() else self.radii
+        return central_rows(self.values, radii / np.maximum(self.observed_share, 1e-9), clumped)
+
+    @cached_property
+    def skewed(self) -> Flags:
+        """The columns with a long tail on one side. Outlying rows can give any column one, so they are left out."""
+        skewed = self.profile.skewed
+        if skewed.any():
+            central = profile(self.with_gaps()[np.ix_(self.central_rows, skewed)])
+            return skewed & np.isin(np.arange(len(skewed)), np.flatnonzero(skewed)[central.skewed])
+        return skewed
+
+    @property
+    def irregular(self) -> Flags:
+        """The columns in which a value far from the centre is ordinary."""
+        return self.profile.coarse | self.skewed
+
+    @cached_property
+    def wild_cells(self) -> Flags:
+        """The cells that are extreme even for an irregular column."""
+        wild, irregular = np.zeros(self.values.shape, bool), self.irregular
+        wild[:, irregular] = (
+            np.abs(self.values[:, irregular] - self.profile.centre[irregular]) > self.profile.reach[irregular]
+        )
+        return wild
 
     @cached_property
     def repeats(self) -> Indices:
         """How many times each row occurs in the table."""
         # Equal rows have equal keys. The irregular multipliers make it unlikely that other rows do.
         multipliers = np.sqrt(np.arange(len(self.nodes)) + np.pi) / self.profile.spread
-        keys = self.per_row(lambda rows: (rows * multipliers).sum(axis=1), self.profile.centre)
+        blocks = (self.values[rows] - self.profile.centre for rows in row_blocks(*self.values.shape))
+        keys = np.concatenate([(block * multipliers).sum(axis=1) for block in blocks])
         _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        return counts[which]
+        return np.where(self.observed_share > 0.5, counts[which], 1)
 
     @cached_property
     def plain_moments(self) -> Moments:
-        return self.moments(np.ones(self.n_samples))
+        return self.rough_moments(np.ones(self.n_samples), self.values)
 
     @cached_property
     def central_moments(self) -> Moments:
         """Where a robust fit starts."""
-        return self.moments(self.central_rows.astype(float))
+        return self.rough_moments(self.central_rows.astype(float), self.values)
 
-    def per_row(self, statistic: Callable[[Floats], Floats], location: Floats) -> Floats:
-        """`statistic(values − location)`, worked out a block of rows at a time. It may overwrite its argument."""
-        return np.concatenate([statistic(self.values[rows] - location) for rows in row_blocks(*self.values.shape)])
-
-    def moments(self, weights: Floats, factor: float = 1.0) -> Moments:
-        """The one place where rows become a location and a scatter."""
-        weights = weights / weights.sum()
-        location, roots = weights @ self.values, np.sqrt(factor * weights)
-        # Products of such weights would be denormal numbers, which are very slow.
-        roots[roots < 1e-50] = 0.0
-        scatter = np.zeros((len(self.nodes),) * 2)
-        for rows in row_blocks(*self.values.shape):
-            block = self.values[rows] - location
-            block *= roots[rows, None]
-            blas.dsyrk(1.0, block.T, 1.0, scatter.T, lower=True, overwrite_c=True)
-        kernels.pairs.mirror(scatter)
-        return Moments(location, scatter, 1 / float(weights @ weights) / self.copies, weights, factor)
+    def rough_moments(self, weights: Floats, values: Floats) -> Moments:
+        """Moments before any graph is known, in which a gap counts as independent of its row."""
+        moments = weighted_moments(values, weights, 1.0, self.copies)
+        if self.gaps is not None:
+            moments.scatter.flat[:: len(self.nodes) + 1] += weights @ self.gaps / weights.sum() * self.profile.spread**2
+        return moments
 
     def take(self, rows: Indices) -> tuple["Samples", Indices]:
         """Some of the rows, in the columns that still vary among them, and which columns those are."""
-        values = self.values[rows]
-        columns = np.flatnonzero((values != values[0]).any(axis=0))
+        values = self.with_gaps()[rows]
+        columns = np.flatnonzero(np.fmax.reduce(values) > np.fmin.reduce(values))
         if len(columns) < 2:
             raise InputError("Fewer than 2 columns vary among the rows that were drawn.")
         if len(columns) < len(self.nodes):
             values = np.ascontiguousarray(values[:, columns])
+            values = values[~np.isnan(values).all(axis=1)]
         copies = self.copies * float(np.bincount(rows)[rows].mean())
-        return Samples(values, tuple(self.nodes[column] for column in columns), copies), columns
-
-    def rescaled(self, units: Floats) -> "Samples":
-        return Samples(self.values / units, self.nodes, self.copies)
+        return Samples.of(values, tuple(self.nodes[column] for column in columns), copies), columns
 
 
 @attrs.frozen(eq=False)

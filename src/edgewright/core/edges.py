@@ -97,8 +97,8 @@ class EdgeRules:
     #: All of the table's columns. A matrix without labels is read in this order, and rules on dropped columns lapse.
     columns: Nodes | None = attrs.field(default=None, repr=False, eq=False)
 
-    def __bool__(self) -> bool:
-        return any(rule is not None for rule in (self.allowed, self.forbidden, self.unpenalised, self.multipliers))
+    #: Pairs that the table says nothing about, which are forbidden too.
+    strangers: Any = attrs.field(default=(), repr=False, eq=False)
 
     def apply(self, nodes: Nodes, slopes: Floats, ridge: Floats) -> None:
         """Change each pair's slope and ridge in place. A forbidden edge gets an infinite slope."""
@@ -112,6 +112,8 @@ class EdgeRules:
             slopes[free] = ridge[free] = 0.0
         if self.forbidden is not None:
             slopes[self._vector(self.forbidden, nodes, 0.0) != 0] = np.inf
+        if self.strangers:
+            slopes[self._vector(tuple((a, b, 1.0) for a, b in self.strangers), nodes, 0.0) != 0] = np.inf
         if self.allowed is not None:
             slopes[self._vector(self.allowed, nodes, 0.0) == 0] = np.inf
 

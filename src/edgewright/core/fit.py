@@ -1,18 +1,21 @@
 """The result of a fit, in the data's own units and names."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Nodes
 from edgewright.core.errors import listing
 from edgewright.core.loop import Graph
+from edgewright.core.prediction import Prediction
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Selection
 from edgewright.core.settings import describe
+from edgewright.core.transform import Scale
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,8 +40,15 @@ class Fit:
     #: Anything else that the user should know about this fit.
     notes: tuple[str, ...]
     _graph: Graph
-    _units: Floats | None
+    _scale: Scale
     _columns: Nodes
+    _empty_rows: Flags | None
+    _n_gaps: int
+
+    @property
+    def transformed(self) -> list[object]:
+        """The nodes for which `matrix`, `covariance` and `location` are in normal scores, and not in the data's units."""
+        return [self.nodes[column] for column in sorted(self._scale.curves)]
 
     @cached_property
     def matrix(self) -> Floats:
@@ -53,7 +63,7 @@ class Fit:
     @cached_property
     def location(self) -> Floats:
         """The fitted mean, or zeros for a fit to a covariance."""
-        return self._graph.moments.location * (1.0 if self._units is None else self._units)
+        return self._graph.moments.location * (1.0 if self._scale.units is None else self._scale.units)
 
     @property
     def residual(self) -> float:
@@ -72,29 +82,61 @@ class Fit:
         point, diagonal = self._graph.point, self.matrix.diagonal()
         heads, tails = kernels.pairs.ends_of(point.edges, point.n_nodes)
         values = point.parameters[point.edges]
-        if self._units is not None:
-            values = values / (self._units[heads] * self._units[tails])
+        if self._scale.units is not None:
+            values = values / (self._scale.units[heads] * self._scale.units[tails])
         weights = point.model.edge_weights(values, diagonal[heads], diagonal[tails])
         order = np.argsort(-np.abs(weights), kind="stable")
         names = pd.Index(self.nodes, tupleize_cols=False)
         return pd.DataFrame({"source": names[heads[order]], "target": names[tails[order]], "weight": weights[order]})
 
-    @property
+    @cached_property
     def sample_weights(self) -> Floats:
         """Each row's weight. They sum to 1, and there are none for a fit to a covariance."""
         weights = self._graph.moments.weights
-        return np.empty(0) if weights is None else weights
+        return np.empty(0) if weights is None else self._with_empty_rows(weights)
 
     @cached_property
     def outlier_rows(self) -> Flags:
-        """The rows whose weight is negligible."""
-        weights = self.sample_weights
-        return weights <= NEGLIGIBLE * np.median(weights) if len(weights) else np.zeros(0, bool)
+        """The rows whose weight is negligible, other than empty ones."""
+        weights = self._graph.moments.weights
+        return (
+            np.zeros(0, bool) if weights is None else self._with_empty_rows(weights <= NEGLIGIBLE * np.median(weights))
+        )
 
     @cached_property
     def outlier_cells(self) -> Flags:
         """The cells that the weighting set aside one by one. A weighting of whole rows flags none."""
-        return np.zeros((len(self.sample_weights), len(self._columns)), bool)
+        flags = np.zeros((len(self.sample_weights), len(self._columns)), bool)
+        if (cells := self._graph.moments.cells) is not None:
+            kept = set(self.nodes)
+            flags[:, [name in kept for name in self._columns]] = self._with_empty_rows(cells)
+        return flags
+
+    def fill(self, table: Any) -> Any:
+        """A copy of any table with these columns, in which each gap holds its expected value given its row."""
+        return self._predict(table, None).filled()
+
+    def clean(self, table: Any) -> Any:
+        """A copy of the table that was fitted, with its gaps and its `outlier_cells` filled."""
+        return self._predict(table, self.outlier_cells).filled()
+
+    def expected(self, table: Any, ignore: Any = None) -> Any:
+        """Each cell's expected value given the rest of its row, less any cells flagged in `ignore`."""
+        return self._predict(table, ignore).expected()
+
+    def score(self, table: Any) -> Floats:
+        """The Gaussian log-density of each row's observed cells, on the scale of `matrix`."""
+        return self._predict(table, None).log_densities()
+
+    def _predict(self, table: Any, cells: Any) -> Prediction:
+        return Prediction.of(table, cells, self._graph, self._scale, tuple(self.nodes), self._columns)
+
+    def _with_empty_rows(self, values: NDArray[Any]) -> NDArray[Any]:
+        if self._empty_rows is None:
+            return values
+        spread = np.zeros((len(self._empty_rows), *values.shape[1:]), values.dtype)
+        spread[~self._empty_rows] = values
+        return spread
 
     def summary(self) -> str:
         """What was fitted, what was chosen, and what was set aside."""
@@ -115,8 +157,13 @@ class Fit:
             )
             if selection.remark:
                 lines[""] = selection.remark
-        if recipe.weighting and recipe.weighting.robust:
-            lines["Set aside"] = f"{self.outlier_rows.sum()} of {self.n_samples:g} rows, as outliers"
+        if self.transformed:
+            lines["Scale"] += f": the matrix is in normal scores for {listing(self.transformed)}"
+        if self._n_gaps:
+            lines["Gaps"] = f"{self._n_gaps} cells"
+        if (recipe.weighting and recipe.weighting.robust) or self.outlier_cells.any():
+            cells = f" and {self.outlier_cells.sum()} single cells" if self.outlier_cells.any() else ""
+            lines["Set aside"] = f"{self.outlier_rows.sum()} of {self.n_samples:g} rows{cells}, as outliers"
         if self.dropped:
             lines["Left out"] = f"the empty or constant columns {listing(self.dropped, 20)}"
         lines["Converged"] = f"{'yes' if self.converged else 'NO'} (residual {self.residual:.1e})"
@@ -127,6 +174,6 @@ class Fit:
         return f"<Fit: {len(self.nodes)} nodes, {len(self._graph.point.edges)} edges, {state}>"
 
     def _in_data_units(self, matrix: Floats, power: int) -> Floats:
-        if self._units is not None:
-            kernels.pairs.rescale(matrix, self._units**power, matrix)
+        if self._scale.units is not None:
+            kernels.pairs.rescale(matrix, self._scale.units**power, matrix)
         return matrix

@@ -7,23 +7,25 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
+from edgewright.core.arrays import Flags
 from edgewright.core.collapse import check_collapse, collapse_error
 from edgewright.core.context import opening_moments
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data, Moments, Samples
 from edgewright.core.errors import NoSolutionError, SettingError
+from edgewright.core.evidence import Evidence
 from edgewright.core.pacing import Pacer
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
 from edgewright.core.solver import Solver, minimise
-from edgewright.core.weighting import Evidence, Weighting
+from edgewright.core.weighting import Weighting
 
 logger = logging.getLogger("edgewright")
 
 #: How closely a fit is settled when it serves only as the start of another.
 ROUGH_TOL = 2e-2
-_MAX_REWEIGHTINGS = 300
+_MAX_REWEIGHTINGS, _MAX_LOOKS = 500, 8
 
 
 @attrs.frozen(eq=False)
@@ -69,13 +71,14 @@ def reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: f
     def problem_at(moments: Moments) -> Problem:
         return Problem(recipe.model, moments.scatter, cost, data.nodes)
 
-    moments = start.moments if start and weighting.robust else opening_moments(data, weighting.robust)
+    iterates = isinstance(data, Samples) and weighting.iterates(data)
+    moments = start.moments if start and iterates else opening_moments(data, weighting)
     point = start.point if start else None
-    if not weighting.robust or not isinstance(data, Samples):
+    if not iterates or not isinstance(data, Samples):
         point, residual = minimise(problem_at(moments), solver, point, tol)
         return Graph(point, moments, residual, moments.effective_size)
 
-    pacer, residual = Pacer(), 1.0
+    pacer, residual, cells, looking = Pacer(), 1.0, moments.cells, True
     for count in range(1, _MAX_REWEIGHTINGS + 1):
         # There is no use in solving far below the change that the next reweighting will bring.
         target = max(tol / 2, min(ROUGH_TOL / 2, residual / 30))
@@ -87,16 +90,21 @@ def reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: f
             if count > 1 and moments.effective_size < data.n_samples / 2:
                 raise collapse_error(weighting, moments) from None
             raise
-        evidence = Evidence(data, moments.location, point)
+        evidence = Evidence(data, moments.location, point, cells)
+        if looking:
+            found = _find_cells(weighting, evidence)
+            # Flags are yes or no, and those on the cut-off would never settle, so they are held once few change.
+            looking, cells = count < _MAX_LOOKS and not _nearly_same(found, cells), found
+            evidence = attrs.evolve(evidence, cells=cells)
         reweighted = reweigh(weighting, evidence)
         check_collapse(weighting, evidence, reweighted, finished=False)
         residual = problem_at(reweighted).residual(point)
         # The location is part of the estimate, and its error barely shows in the scatter.
         drift = float(np.abs((reweighted.location - moments.location) / data.profile.spread).max())
         logger.debug("Reweighting %d: residual %.1e", count, residual)
-        if (residual <= tol and drift <= 10 * tol) or reached > target or count == _MAX_REWEIGHTINGS:
+        if (residual <= tol and drift <= 10 * tol and not looking) or reached > target or count == _MAX_REWEIGHTINGS:
             break
-        moments = pacer.next(moments, reweighted)
+        moments = reweighted if looking else pacer.next(moments, reweighted)
     assert point is not None
     check_collapse(weighting, evidence, reweighted, finished=True)
     # The location that is reported is the one at which the rows were last weighed.
@@ -114,12 +122,25 @@ def reweigh(weighting: Weighting, evidence: Evidence) -> Moments:
             f"{type(weighting).__name__}.weigh must return a finite, non-negative weight for each row, "
             "not all zero, and a positive factor."
         )
-    return evidence.samples.moments(weights, trust.factor)
+    return evidence.moments(weights, trust.factor, weights if trust.presence is None else trust.presence)
+
+
+def _find_cells(weighting: Weighting, evidence: Evidence) -> Flags | None:
+    cells = weighting.find_cells(evidence)
+    if cells is not None and (cells.shape, cells.dtype) != (evidence.samples.values.shape, np.dtype(bool)):
+        raise SettingError(f"{type(weighting).__name__}.find_cells must return a boolean array of the table's shape.")
+    return cells if cells is not None and cells.any() else None
+
+
+def _nearly_same(found: Flags | None, before: Flags | None) -> bool:
+    if found is None or before is None:
+        return found is None
+    return bool(np.count_nonzero(found != before) <= 0.05 * np.count_nonzero(found))
 
 
 def _information(evidence: Evidence, moments: Moments) -> float:
     """A row sways the scatter by its weight times its distance. For Gaussian rows, E[d²] = (1 + 2/r)·E[d]²."""
     assert moments.weights is not None
     sway = moments.weights * evidence.distances
-    rows = min(sway.sum() ** 2 / (sway @ sway) * (1 + 2 / evidence.dof.mean()), np.count_nonzero(sway))
+    rows = min(sway.sum() ** 2 / (sway @ sway) * (1 + 2 / max(evidence.dof.mean(), 1)), np.count_nonzero(sway))
     return float(rows) / evidence.samples.copies

@@ -5,21 +5,53 @@ import math
 import attrs
 import numpy as np
 
+from edgewright import kernels
 from edgewright.core.arrays import Floats
 from edgewright.core.data import Moments
+from edgewright.core.point import factorise
+
+_MEMORY = 5
 
 
 @attrs.define
 class Pacer:
     _share: float = 1.0
     _last_move: Floats | None = None
+    _history: list[tuple[Floats, Floats]] = attrs.Factory(list)
     _gain: float = 1.0
     _reach: float = 0.7
     _last_factor: tuple[float, float] | None = None
 
     def next(self, used: Moments, proposed: Moments) -> Moments:
         """The moments to solve on next, given the last ones and those reweighted at their solution."""
-        return self._damped(used, proposed).with_factor(self._factor(used.factor, proposed.factor))
+        damped = self._damped(used, proposed)
+        if proposed.coverage is not None and self._share == 1 and (ahead := self._extrapolated(used, proposed)):
+            return ahead
+        return damped.with_factor(self._factor(used.factor, proposed.factor))
+
+    def _extrapolated(self, used: Moments, proposed: Moments) -> Moments | None:
+        """Anderson's acceleration. Plain EM leaves, at each step, as much of its error as a column has gaps."""
+        spreads = np.sqrt(proposed.scatter.diagonal())
+        units = np.concatenate([spreads, np.outer(spreads, spreads).ravel()])
+        before, after = (np.concatenate([each.location, each.scatter.ravel()]) for each in (used, proposed))
+        self._history = [*self._history[-_MEMORY:], (after, after - before)]
+        images, moves = (
+            np.array([image for image, _ in self._history]),
+            np.array([move for _, move in self._history]) / units,
+        )
+        if len(moves) < 2 or moves[-1] @ moves[-1] > 1.5 * (moves[-2] @ moves[-2]):
+            del self._history[:-1]
+            return None
+        changes = moves[-1] - moves[:-1]
+        mix = np.linalg.lstsq(changes @ changes.T, changes @ moves[-1], rcond=1e-10)[0]
+        location, scatter = np.split(after - mix @ (after - images[:-1]), [len(spreads)])
+        scatter = scatter.reshape(proposed.scatter.shape)
+        kernels.pairs.mirror(scatter)
+        # A scatter that has lost most of its variance in some direction has gone too far.
+        if factorise(scatter - 0.5 * proposed.scatter + np.diag(1e-10 * spreads**2)) is None:
+            del self._history[:-1]
+            return None
+        return attrs.evolve(proposed, location=location, scatter=scatter)
 
     def _damped(self, used: Moments, proposed: Moments) -> Moments:
         """Go only part of the way while the weights swing back and forth, as a sharp cut-off on few rows makes them."""

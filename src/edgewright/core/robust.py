@@ -1,50 +1,15 @@
-"""What can be said about a table before any graph is known: its columns' centres, and the rows to start from."""
+"""Which rows to start from, before any graph is known."""
 
 import math
 
-import attrs
 import numpy as np
 
 from edgewright.core.arrays import Flags, Floats, Indices, row_blocks
+from edgewright.core.columns import Profile
 
-#: The median absolute deviation and the interquartile range of a standard normal variable.
-NORMAL_MAD, NORMAL_IQR = 0.6744897501960817, 1.3489795003921634
+#: The median absolute deviation of a standard normal variable.
+NORMAL_MAD = 0.6744897501960817
 _ANCHORS = 24
-_MOST_LEVELS = 11
-
-
-@attrs.frozen(eq=False)
-class Profile:
-    """Each column's median and robust standard deviation."""
-
-    centre: Floats
-    spread: Floats
-    #: Columns whose middle half is a single value. Their spread is the plain standard deviation.
-    tied: Flags
-    #: Columns that are tied, or that hold a few evenly spaced levels, as a rating scale does.
-    coarse: Flags
-
-    @property
-    def precision(self) -> Floats:
-        """1/spread, or 0 for a tied column, whose rare values would dwarf all the others."""
-        return np.asarray(np.divide(1.0, self.spread, out=np.zeros(len(self.tied)), where=~self.tied))
-
-
-def profile(values: Floats) -> Profile:
-    n, p = values.shape
-    ranks = np.array([(n - 1) // 4, (n - 1) // 2, n // 2, n - 1 - (n - 1) // 4])
-    quartiles, few_levels = np.empty((p, 4)), np.zeros(p, bool)
-    for first in range(0, p, 16):
-        columns = np.array(values[:, first : first + 16].T, order="C")
-        columns.sort(axis=1)
-        quartiles[first : first + 16] = columns[:, ranks]
-        for k in np.flatnonzero((columns[:, 1:] != columns[:, :-1]).sum(axis=1) < min(_MOST_LEVELS, n / 3)):
-            steps = np.diff(np.unique(columns[k]))
-            few_levels[first + k] = steps.sum() <= 2 * _MOST_LEVELS * steps.min(initial=np.inf)
-    spread = (quartiles[:, 3] - quartiles[:, 0]) / NORMAL_IQR
-    tied = spread == 0
-    spread[tied] = values[:, tied].std(axis=0)
-    return Profile(quartiles[:, 1:3].mean(axis=1), spread, tied, tied | few_levels)
 
 
 def median_and_spread(values: Floats) -> tuple[float, float]:
@@ -59,16 +24,16 @@ def excess_spread(roots: Floats, dof: float) -> float:
     return spread / centre / math.sqrt(2 / (9 * dof)) if centre > 0 else 0.0
 
 
-def central_rows(values: Floats, columns: Profile, radii: Floats, clumped: Flags) -> Flags:
+def central_rows(values: Floats, radii: Floats, clumped: Flags) -> Flags:
     """At least half of the rows: those at an ordinary distance from the medians, and in no tight cluster.
 
     Rows that are too close are as suspect as rows that are too far, since a fit can collapse onto them.
     The choice depends on neither the units nor the order of the rows and columns.
     """
-    if len(values) < 10 or columns.tied.all():
+    if len(values) < 10 or not radii.any():
         return np.ones(len(values), bool)
     kept = ~clumped
-    roots = np.cbrt(radii if kept.all() else squared_radii(values, profile(values[kept])))
+    roots = np.cbrt(radii)
     for _ in range(3):
         median, spread = median_and_spread(roots[kept])
         narrower = kept & (median - 3.5 * spread <= roots) & (roots <= median + 2.5 * spread)

@@ -50,11 +50,16 @@ def fields_of(part: Any) -> tuple["attrs.Attribute[Any]", ...]:
 def gives_units(part: object) -> bool:
     """Whether the part holds a given number whose meaning depends on the data's units."""
     fields = (field for field in fields_of(part) if field.metadata.get("units") or field.name == "strength")
-    return any(getattr(part, field.name) for field in fields)
+    inner = (getattr(part, field.name) for field in fields_of(part))
+    return any(getattr(part, field.name) for field in fields) or any(map(gives_units, inner))
 
 
 def describe(part: object) -> str:
     """A part's name and the settings that it has, rounded for reading."""
     values = {field.name: getattr(part, field.name) for field in fields_of(part) if field.repr}
-    shown = [f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v!r}" for k, v in values.items() if v is not None]
+    shown = [
+        f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={describe(v) if fields_of(v) else repr(v)}"
+        for k, v in values.items()
+        if v is not None
+    ]
     return type(part).__name__ + (f"({', '.join(shown)})" if shown else "")

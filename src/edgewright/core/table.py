@@ -25,6 +25,15 @@ class Table:
 
     data: Data
     columns: Nodes
+    #: Which of the rows that came in are empty, and so not in `data`.
+    empty_rows: Flags | None = None
+    #: Pairs of columns that no row holds together.
+    strangers: tuple[tuple[object, object], ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def n_gaps(self) -> int:
+        return 0 if not isinstance(self.data, Samples) or self.data.gaps is None else int(self.data.gaps.sum())
 
     @property
     def dropped(self) -> list[object]:
@@ -33,14 +42,12 @@ class Table:
 
 
 def samples_table(given: Any, row_word: str = "row") -> Table:
-    values, columns = _numbers(given)
+    values, columns = numbers(given)
     if len(values) < 2:
         raise InputError(f"The table has {len(values)} row(s), and a graph needs at least 2. Rows are samples.")
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if (np.fmax(-low, high) > _LARGEST).any():
-        huge = np.abs(values) > _LARGEST
-        place = _place(huge, given, columns, row_word)
-        raise InputError(f"The value {values[huge][0]:g} at {place} is infinite or too large.")
+        refuse_huge(values, given, columns, row_word)
     # Variation in the last digits alone is rounding error on a constant.
     varies = high - low > 1e-14 * np.abs(high)
     if (tiny := varies & (high - low < _SMALLEST)).any():
@@ -48,22 +55,27 @@ def samples_table(given: Any, row_word: str = "row") -> Table:
     _refuse_covariance(values)
     nodes = _kept_nodes(columns, varies)
     kept = values if varies.all() else np.ascontiguousarray(values[:, varies])
-    if np.isnan(kept.sum()):
-        gaps = np.isnan(values) & varies
-        raise InputError(
-            f"The table has {gaps.sum()} empty cell(s), the first at {_place(gaps, given, columns, row_word)}. "
-            "Fill them, or drop those rows."
-        )
-    return Table(Samples(kept, nodes), columns)
+    if not np.isnan(kept.sum()):
+        return Table(Samples(kept, nodes), columns)
+    seen = ~np.isnan(kept)
+    empty, counts = np.asarray(~seen.any(axis=1)), seen.astype(np.float32)
+    strangers = tuple((nodes[i], nodes[j]) for i, j in np.argwhere(np.triu(counts.T @ counts == 0)))
+    notes = []
+    if empty.any():
+        labels = given.index[empty] if hasattr(given, "loc") else np.flatnonzero(empty)
+        notes.append(f"The {row_word}s {listing(labels.tolist())} are empty, and got no weight.")
+    if strangers:
+        notes.append(f"The pairs {listing(strangers)} are never seen together, so they can have no edge.")
+    return Table(Samples.of(kept[~empty], nodes), columns, empty if empty.any() else None, strangers, tuple(notes))
 
 
 def covariance_table(given: Any, n_samples: float) -> Table:
     check_number("n_samples", n_samples, low=2)
-    matrix, columns = _numbers(given)
+    matrix, columns = numbers(given)
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError("A covariance must be square, not {} × {}. Pass samples to fit().".format(*matrix.shape))
     if hasattr(given, "loc") and tuple(given.index) != columns and set(given.index) == set(columns):
-        matrix, _ = _numbers(given.loc[list(columns)])
+        matrix, _ = numbers(given.loc[list(columns)])
     if (negative := matrix.diagonal() < 0).any():
         raise InputError(f"This is not a covariance: the variance of {columns[negative.argmax()]!r} is negative.")
     # A constant column leaves zeros or NaN all along its row.
@@ -78,7 +90,13 @@ def covariance_table(given: Any, n_samples: float) -> Table:
     return Table(Covariance(_symmetric_semidefinite(matrix, nodes), n_samples, nodes), columns)
 
 
-def _numbers(given: Any) -> tuple[Floats, Nodes]:
+def refuse_huge(values: Floats, given: Any, columns: Nodes, row_word: str = "row") -> None:
+    if (huge := np.abs(values) > _LARGEST).any():
+        place = _place(huge, given, columns, row_word)
+        raise InputError(f"The value {values[huge][0]:g} at {place} is infinite or too large.")
+
+
+def numbers(given: Any) -> tuple[Floats, Nodes]:
     if np.ma.isMaskedArray(given):
         given = np.ma.filled(given.astype(float), np.nan)
     try:

@@ -2,14 +2,49 @@
 
 from abc import ABC, abstractmethod
 
+import attrs
+import numpy as np
+
 from edgewright.core.arrays import Floats
-from edgewright.core.data import Data
+from edgewright.core.data import Covariance, Data, Samples
 from edgewright.core.model import Model
 
 
+@attrs.frozen(eq=False)
+class Scale:
+    """An invertible map of each column: a rising curve for some, and then a division by a unit.
+
+    A fit is reported with the units undone. The curves cannot be undone in a matrix, so those columns stay curved.
+    """
+
+    units: Floats | None = None
+    #: For a column's number, the values that it holds and what they map to. Others are interpolated, or clamped.
+    curves: dict[int, tuple[Floats, Floats]] = attrs.Factory(dict)
+
+    def apply(self, data: Data) -> Data:
+        if self.units is None and not self.curves:
+            return data
+        if isinstance(data, Covariance):
+            assert self.units is not None
+            return data.rescaled(self.units)
+        return Samples.of(self.forward(data.with_gaps()), data.nodes, data.copies)
+
+    def forward(self, values: Floats) -> Floats:
+        units = np.ones(values.shape[1]) if self.units is None else self.units
+        scaled = values / units
+        for column, (known, images) in self.curves.items():
+            scaled[:, column] = np.interp(values[:, column], known, images) / units[column]
+        return scaled
+
+    def backward(self, scaled: Floats) -> Floats:
+        values = scaled * (1.0 if self.units is None else self.units)
+        for column, (known, images) in self.curves.items():
+            values[:, column] = np.interp(values[:, column], images, known)
+        return values
+
+
 class Transform(ABC):
-    """A change of the columns' units ahead of the loop. The fit is reported back in the data's own units."""
+    """A change of scale ahead of the loop."""
 
     @abstractmethod
-    def units(self, data: Data, model: Model) -> Floats | None:
-        """What each column is divided by, or None to leave the data as they are."""
+    def scale(self, data: Data, model: Model) -> Scale: ...

@@ -2,17 +2,26 @@
 
 from edgewright.methods.automatic import auto, auto_laplacian
 from edgewright.methods.laplacian import cgl, gamma_pd_mc, pd_mc, t_laplacian
-from edgewright.methods.precision import gamma_lasso, generalized_laplacian, glasso, tlasso
+from edgewright.methods.precision import (
+    cellwise_gamma_lasso,
+    gamma_lasso,
+    generalized_laplacian,
+    glasso,
+    rank_glasso,
+    tlasso,
+)
 
 __all__ = [
     "auto",
     "auto_laplacian",
+    "cellwise_gamma_lasso",
     "cgl",
     "gamma_lasso",
     "gamma_pd_mc",
     "generalized_laplacian",
     "glasso",
     "pd_mc",
+    "rank_glasso",
     "t_laplacian",
     "tlasso",
 ]

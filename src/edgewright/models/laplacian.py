@@ -58,7 +58,7 @@ class Laplacian(StencilModel):
         if not allowed.all() and (labels := kernels.graphs.components(allowed, problem.n_nodes)).any():
             smallest = min(np.unique(labels), key=lambda label: (labels == label).sum())
             raise NoSolutionError(
-                "A Laplacian's graph is connected, but the forbidden edges cut off "
+                "A Laplacian's graph is connected, but edges that are forbidden, or never observed, cut off "
                 f"{listing(node for node, label in zip(problem.nodes, labels, strict=True) if label == smallest)}. "
                 "Allow an edge from there to the other nodes, or use a precision model."
             )

@@ -8,6 +8,7 @@ import numpy as np
 from edgewright.core.arrays import Floats, Indices
 from edgewright.core.data import Data, Samples
 from edgewright.core.errors import InputError
+from edgewright.core.evidence import Evidence
 from edgewright.core.loop import pilot
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Candidate, Choice
@@ -39,12 +40,11 @@ class CrossValidation(StrengthSelector):
             assert isinstance(data, Samples) and graph.moments.weights is not None  # noqa: PT018
             if data.n_samples < 2 * self.folds:
                 raise InputError(f"{self.folds} folds need at least {2 * self.folds} rows, not {data.n_samples}.")
+            completed = Evidence(data, graph.moments.location, graph.point, graph.moments.cells).completed
             rows = np.arange(data.n_samples) if self.contiguous else self._shuffled(data.n_samples)
             for held in np.array_split(rows, self.folds):
                 training, columns = data.take(np.setdiff1d(rows, held))
-                folds.append(
-                    (Path((training,), recipe), data.values[np.ix_(held, columns)], graph.moments.weights[held])
-                )
+                folds.append((Path((training,), recipe), completed[np.ix_(held, columns)], graph.moments.weights[held]))
 
         def score(strength: float) -> tuple[int, float]:
             edges, losses = zip(*(_held_out(*fold, strength) for fold in folds), strict=True)

@@ -58,6 +58,11 @@ class EdgeBeliefs:
         self.scale = self.model.gradient_scale(self.scatter)[: self.pairs]
         #: The objective times this is minus the log-likelihood.
         self.sharpness = max(start.information - 1, 1) / 2
+        # Filled cells carry no evidence, so a pair has only the rows in which both of its cells were seen.
+        if (coverage := start.moments.coverage) is not None:
+            self.seen = np.maximum(coverage[self.ends[0]] * coverage[self.ends[1]], 1e-6)
+        else:
+            self.seen = np.ones(1)
         self.point, self.index = start.point, start.point.edges
         self.ridge, self.probability = np.zeros(len(self.index)), np.ones(len(self.index))
         self.expected_edges = self.evidence = 0.0
@@ -188,7 +193,7 @@ class EdgeBeliefs:
         curvature *= np.minimum(self.scale / model.gradient_scale(point.inverse)[: self.pairs], 1.0) ** 2
 
         values = point.parameters[: self.pairs] - (self.linear - point.fitted[: self.pairs]) / curvature
-        errors = (self.sharpness * curvature) ** -0.5
+        errors = (self.sharpness * self.seen * curvature) ** -0.5
         sizes = model.units(point.matrix().diagonal())
         scores = (values if model.nonnegative_edges else np.abs(values)) / errors
         return _Estimates(values, errors, scores, (sizes[heads] * sizes[tails], errors))

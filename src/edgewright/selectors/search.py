@@ -40,7 +40,7 @@ class StrengthSelector(Selector):
 def first_guess(groups: tuple[Data, ...], recipe: Recipe) -> float:
     """The strength that would just hold back chance correlations."""
     assert recipe.weighting is not None
-    context = Context(groups, recipe.model, recipe.weighting.robust)
+    context = Context(groups, recipe.model, recipe.weighting)
     return context.noise / context.typical_diagonal
 
 

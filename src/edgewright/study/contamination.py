@@ -37,3 +37,13 @@ def spoil_rows(clean: Floats, kind: str, share: float, rng: np.random.Generator)
 def heavy_tails(clean: Floats, nu: float, rng: np.random.Generator) -> Floats:
     """Turn centred Gaussian rows into Student-t rows with ν degrees of freedom."""
     return np.asarray(clean / np.sqrt(rng.chisquare(nu, (len(clean), 1)) / nu))
+
+
+def spoil_cells(clean: Floats, share: float, rng: np.random.Generator) -> tuple[Floats, Flags]:
+    """Return a copy with random cells moved by ±U(4, 10) of their column's standard deviation, and which those are."""
+    bad = rng.random(clean.shape) < share
+    return clean + bad * rng.choice([-1, 1], clean.shape) * rng.uniform(4, 10, clean.shape) * clean.std(axis=0), bad
+
+
+def leave_gaps(table: Floats, share: float, rng: np.random.Generator) -> Floats:
+    return np.where(rng.random(table.shape) < share, np.nan, table)

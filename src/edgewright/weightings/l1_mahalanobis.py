@@ -5,11 +5,11 @@ from typing import Self
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats
+from edgewright.core.arrays import Floats, row_blocks
 from edgewright.core.context import Context
+from edgewright.core.evidence import Evidence
 from edgewright.core.robust import median_and_spread
 from edgewright.core.settings import Chosen, setting
-from edgewright.core.weighting import Evidence
 from edgewright.weightings.mahalanobis import Mahalanobis
 
 #: The spread that a κ left out gives to the log weights of clean rows. More rejects sooner, but biases the scale.
@@ -33,7 +33,10 @@ class L1Mahalanobis(Mahalanobis):
         if self.kappa is not None:
             return resolved
         samples = context.samples
-        norms = samples.per_row(_l1_norms, samples.central_moments.location)
+        location = samples.central_moments.location
+        norms = np.concatenate(
+            [_l1_norms(samples.values[rows] - location) for rows in row_blocks(*samples.values.shape)]
+        )
         median, spread = median_and_spread(norms[samples.central_rows])
         # Independent Gaussian columns give this spread. Ties or a handful of rows can give far less.
         least = 0.75 * max(median, norms.min() or norms.mean()) / np.sqrt(context.n_nodes)

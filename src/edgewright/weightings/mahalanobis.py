@@ -7,8 +7,9 @@ import attrs
 
 from edgewright.core.arrays import Floats
 from edgewright.core.context import Context
+from edgewright.core.evidence import Evidence
 from edgewright.core.settings import Chosen, setting
-from edgewright.core.weighting import Evidence, Trust, Weighting
+from edgewright.core.weighting import Trust, Weighting
 
 #: The share of clean Gaussian rows that a γ left out keeps in effect.
 _EFFECTIVE_SHARE = 0.9
@@ -24,7 +25,8 @@ class Mahalanobis(Weighting):
         return Trust.from_logs(self.log_weights(evidence), 1 + self.gamma)
 
     def log_weights(self, evidence: Evidence) -> Floats:
-        return -float(self.gamma) / 2 * evidence.distances
+        # The second term, the same for all complete rows, keeps rows with gaps from being favoured.
+        return -float(self.gamma) / 2 * evidence.distances + math.log1p(self.gamma) / 2 * evidence.dof
 
     @property
     def penalty_factor(self) -> float:

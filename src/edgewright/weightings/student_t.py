@@ -5,8 +5,9 @@ import numpy as np
 
 from edgewright.core.context import Context
 from edgewright.core.errors import CollapseError
+from edgewright.core.evidence import Evidence
 from edgewright.core.settings import Chosen, setting
-from edgewright.core.weighting import Evidence, Trust, Weighting
+from edgewright.core.weighting import Trust, Weighting
 
 _USUAL_NU = 4.0
 
@@ -22,7 +23,7 @@ class StudentT(Weighting):
 
     def weigh(self, evidence: Evidence) -> Trust:
         tau = (self.nu + evidence.dof) / (self.nu + evidence.distances)
-        return Trust(tau, float(tau.mean()))
+        return Trust(tau, float(tau.mean()), presence=np.ones(len(tau)))
 
     def resolve(self, context: Context) -> "StudentT":
         """The likelihood is unbounded if one point holds more than ν/(ν + r) of the rows, so ν must be large enough."""

@@ -8,9 +8,10 @@ import numpy as np
 from edgewright.core.arrays import Flags
 from edgewright.core.context import Context
 from edgewright.core.data import Samples
-from edgewright.core.robust import excess_spread, rare_rows
+from edgewright.core.evidence import Evidence
+from edgewright.core.robust import NORMAL_MAD, rare_rows
 from edgewright.core.settings import setting
-from edgewright.core.weighting import Evidence, Trust, Weighting
+from edgewright.core.weighting import Trust, Weighting
 from edgewright.weightings.uniform import Uniform
 
 _FEWEST_ROWS = 20
@@ -24,31 +25,35 @@ class Trimmed(Weighting):
 
     The cube root makes a χ² variable nearly normal. The rows that are kept count alike if their distances spread as
     Gaussian ones do. If they spread more, they get the Student-t weights whose ν explains that spread.
-    Yes/no columns, rating scales and mostly tied columns do not count towards d, since their rare values are ordinary.
+    Yes/no, rating, mostly tied and skewed columns do not count towards d, since their rare values are ordinary.
     """
 
     cutoff: float = setting(4.0, low=2.0)
 
     def weigh(self, evidence: Evidence) -> Trust:
         samples = evidence.samples
-        coarse = samples.profile.coarse
-        dof = float(evidence.dof[0]) - coarse.sum()
-        if dof < 1:
-            return Trust(np.ones(samples.n_samples))
-        roots = np.cbrt(evidence.distances_without(coarse))
-        # The same rows always set the scale, so the weights are continuous in the estimate and the loop cannot cycle.
+        equal = Trust(np.ones(samples.n_samples))
+        if (~samples.irregular).sum() <= evidence.point.model.ignores_level:
+            return equal
+        distances, dof = evidence.without(samples.irregular)
+        # A row with nothing to judge it by counts as ordinary.
+        judged, dof = dof > 0, np.maximum(dof, 1)
+        variances = 2 / (9 * dof)
+        roots = np.cbrt(distances / dof) / (1 - variances)
+        # The same rows always set the scale, so that the weights are continuous in the estimate.
         stuck = _stuck_rows(samples)
-        central = roots[samples.central_rows & ~stuck]
-        if (centre := float(np.median(central))) == 0:
-            return Trust(np.ones(samples.n_samples))
-        spread = excess_spread(central, dof)
-        deviations = np.abs(roots / centre - 1) / math.sqrt(2 / (9 * dof)) / max(spread, 1.0)
-        kept = np.clip(2 * (self.cutoff - deviations), 0.0, 1.0) * ~stuck
+        central = samples.central_rows & ~stuck & judged
+        if not central.any() or (centre := float(np.median(roots[central]))) == 0:
+            return equal
+        roots = np.where(judged, roots / centre, 1.0)
+        deviations = np.abs(roots - 1) / np.sqrt(variances)
+        spread = float(np.median(deviations[central])) / NORMAL_MAD
+        kept = np.clip(2 * (self.cutoff - deviations / max(spread, 1.0)), 0.0, 1.0) * ~stuck
         # var(log d) ≈ 2/r + 2/ν. Spread that chance can explain leaves the weights equal.
         excess = max(spread**2 - 1 - 7 / math.sqrt(samples.n_samples), 0.0)
         # excess = r/ν. A smaller ν than these bounds allow could let a few rows take all the weight.
-        excess = min(excess, dof / 3, samples.n_samples / samples.copies / 8)
-        weights = kept * (1 + excess) / (1 + excess * (roots / centre) ** 3)
+        excess = min(excess, float(np.median(dof)) / 3, samples.n_samples / samples.copies / 8)
+        weights = kept * (1 + excess) / (1 + excess * roots**3)
         return Trust(np.where(rare_rows(samples.values, weights > 0), np.median(weights), weights))
 
     def resolve(self, context: Context) -> Weighting:

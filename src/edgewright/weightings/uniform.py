@@ -3,7 +3,8 @@
 import attrs
 import numpy as np
 
-from edgewright.core.weighting import Evidence, Trust, Weighting
+from edgewright.core.evidence import Evidence
+from edgewright.core.weighting import Trust, Weighting
 
 
 @attrs.frozen

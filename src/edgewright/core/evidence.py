@@ -1,0 +1,95 @@
+"""What an estimate says about the rows, and the one step that turns that into a new location and scatter."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import attrs
+import numpy as np
+from scipy.linalg import blas
+
+from edgewright import kernels
+from edgewright.core.arrays import Flags, Floats, row_blocks
+from edgewright.core.data import Moments, Samples, weighted_moments
+from edgewright.core.point import Point
+
+
+@attrs.frozen(eq=False, slots=False)
+class Evidence:
+    """Nothing is computed until it is asked for.
+
+    Gaps, and cells that were set aside, are filled with their expected values under the estimate. A row's distance is
+    then that of its other cells alone, with one degree of freedom less for each cell that was filled.
+    """
+
+    samples: Samples
+    location: Floats
+    point: Point
+    #: The cells that are set aside as bad.
+    cells: Flags | None = None
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return self.point.matrix()
+
+    @cached_property
+    def missing(self) -> Flags | None:
+        gaps = self.samples.gaps
+        return gaps if self.cells is None else self.cells if gaps is None else gaps | self.cells
+
+    @cached_property
+    def completed(self) -> Floats:
+        """The table with its missing cells filled."""
+        if self.missing is None:
+            return self.samples.values
+        values = self.samples.values - self.location
+        kernels.cells.fill(self.matrix, self.missing, values)
+        values += self.location
+        return values
+
+    @property
+    def residuals(self) -> Floats:
+        """x − μ, one row for each sample."""
+        return self.completed - self.location
+
+    @cached_property
+    def distances(self) -> Floats:
+        """The squared Mahalanobis distances d = (x − μ)ᵀ Θ (x − μ)."""
+        return self._quadratic_forms(self.matrix)
+
+    @cached_property
+    def dof(self) -> Floats:
+        """The degrees of freedom of each distance."""
+        return self._dof(np.zeros(self.point.n_nodes, bool))
+
+    def without(self, columns: Flags) -> tuple[Floats, Floats]:
+        """The distances on the other columns alone, and their degrees of freedom."""
+        if not columns.any():
+            return self.distances, self.dof
+        coupling = self.matrix[columns]
+        marginal = self.matrix - coupling.T @ np.linalg.solve(coupling[:, columns], coupling)
+        return self._quadratic_forms(marginal), self._dof(columns)
+
+    def per_row(self, statistic: Callable[[Floats], Floats]) -> Floats:
+        """`statistic(residuals)`, worked out a block of rows at a time. It may overwrite its argument."""
+        values = self.completed
+        return np.concatenate([statistic(values[rows] - self.location) for rows in row_blocks(*values.shape)])
+
+    def moments(self, weights: Floats, factor: float, presence: Floats) -> Moments:
+        """EM's step: the moments of the completed rows, plus the covariance Θ_mm⁻¹ of the cells that were filled."""
+        moments = weighted_moments(self.completed, weights, factor, self.samples.copies)
+        if self.missing is None:
+            return moments
+        presence = presence / presence.sum()
+        kernels.cells.add_uncertainty(self.matrix, self.missing, presence, moments.scatter)
+        kernels.pairs.mirror(moments.scatter)
+        return attrs.evolve(moments, cells=self.cells, coverage=1 - presence @ self.missing)
+
+    def _dof(self, ignored: Flags) -> Floats:
+        dof = np.full(self.samples.n_samples, float(self.point.model.rank(self.point.n_nodes) - ignored.sum()))
+        return dof if self.missing is None else np.maximum(dof - np.count_nonzero(self.missing & ~ignored, axis=1), 0)
+
+    def _quadratic_forms(self, matrix: Floats) -> Floats:
+        # With its diagonal halved, one triangle gives half of the quadratic form, for half of the work.
+        triangle = matrix.copy()
+        triangle.flat[:: len(matrix) + 1] /= 2
+        return np.maximum(self.per_row(lambda rows: np.vecdot(blas.dtrmm(2.0, triangle.T, rows.T).T, rows)), 0.0)

@@ -1,0 +1,71 @@
+"""Bad cells, found from the graph itself."""
+
+from statistics import NormalDist
+
+import attrs
+import numpy as np
+
+from edgewright import kernels
+from edgewright.core.arrays import Flags, row_blocks
+from edgewright.core.context import Context
+from edgewright.core.data import Moments, Samples
+from edgewright.core.evidence import Evidence
+from edgewright.core.settings import setting
+from edgewright.core.weighting import Trust, Weighting
+from edgewright.weightings.trimmed import Trimmed
+
+#: The share of the flags that may fall on Gaussian cells, when the cut-off is left out.
+_FALSE_FLAGS = 0.02
+
+
+@attrs.frozen
+class Cellwise(Weighting):
+    """Set aside the cells that the rest of their row contradicts, and leave the rows to another weighting.
+
+    A cell's standardised residual is (Θ(x − μ))_j/√Θ_jj. A flagged cell is treated as a gap, as in cellMCD
+    (Raymaekers and Rousseeuw). In a coarse or skewed column, only a value far outside the usual range is flagged.
+    """
+
+    rows: Weighting = attrs.field(factory=Trimmed)
+    #: The residual beyond which a cell is flagged. By default it falls from about 5 to 3.3 as bad cells become common.
+    cutoff: float | None = setting(low=2.0)
+
+    def weigh(self, evidence: Evidence) -> Trust:
+        return self.rows.weigh(evidence)
+
+    def find_cells(self, evidence: Evidence) -> Flags:
+        samples, matrix = evidence.samples, evidence.matrix
+        flags, testable = samples.wild_cells.copy(), ~samples.irregular
+        known = flags.copy() if samples.gaps is None else flags | samples.gaps
+        cutoff, rank = self.cutoff or self._cutoff(evidence), evidence.point.model.rank(len(matrix))
+        for rows in row_blocks(*flags.shape) if testable.any() else ():
+            residuals = samples.values[rows] - evidence.location
+            residuals[known[rows]] = 0.0
+            products = residuals @ matrix
+            distances = np.vecdot(products, residuals)
+            kernels.cells.flag(matrix, known[rows], testable, products, distances, rank, cutoff, flags[rows])
+        return flags
+
+    def _cutoff(self, evidence: Evidence) -> float:
+        """Benjamini and Hochberg's threshold, from the share of cells that were flagged the time before."""
+        found = 0 if evidence.cells is None else np.count_nonzero(evidence.cells)
+        return -NormalDist().inv_cdf(_FALSE_FLAGS * (found + 1) / evidence.samples.values.size / 2)
+
+    def opening(self, samples: Samples) -> Moments:
+        """Nearly every row may hold a bad cell, so the start pulls extreme cells in instead of dropping their rows."""
+        centre, reach = samples.profile.centre, np.where(samples.irregular, np.inf, 3 * samples.profile.spread)
+        values = np.where(samples.wild_cells, centre, np.clip(samples.values, centre - reach, centre + reach))
+        moments = samples.rough_moments(samples.central_rows.astype(float), values)
+        return attrs.evolve(moments, cells=np.abs(samples.values - centre) > 4 / 3 * reach)
+
+    @property
+    def penalty_factor(self) -> float:
+        return self.rows.penalty_factor
+
+    def resolve(self, context: Context) -> Weighting:
+        rows = self.rows.resolve(context)
+        # A row weighting stands down where there are too few rows, and then no cell can be judged either.
+        return attrs.evolve(self, rows=rows) if rows.robust == self.rows.robust else rows
+
+    def without_rows(self) -> Weighting:
+        return self.rows.without_rows()
