@@ -157,3 +157,18 @@ def test_accuracy_on_grids_with_few_rows():
         scores.append((f_score(matrix, truth), relative_error(matrix, truth)))
     assert np.mean(scores, axis=0)[0] >= 0.95
     assert np.mean(scores, axis=0)[1] <= 0.007
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_random_walk_gives_its_chain_in_any_order(seed):
+    walk = np.random.default_rng(seed).standard_normal((200, 60)).cumsum(axis=1)
+    for data in walk, walk[::-1, ::-1]:
+        edges = ew.fit(data).edges
+        assert (edges["target"] - edges["source"] == 1).sum() == 59
+        assert len(edges) <= 1.1 * 59
+
+
+def test_a_column_of_totals_is_named(rng):
+    data = ref.chain(200, 6, rng)
+    with pytest.warns(UserWarning, match="columns 0, 1, 2, 6 determine each other"):
+        ew.fit(np.c_[data, data[:, :3].sum(axis=1)])

@@ -72,8 +72,8 @@ def test_ordinary_values_are_not_outliers(shape, rng):
     for method in "auto", "auto-laplacian":
         fit = ew.fit(data, method)
         assert fit.outlier_rows.mean() + fit.outlier_cells.mean() < 0.02
-        strongest = fit.edges.head(11)
-        assert (strongest["target"] - strongest["source"] == 1).mean() > (0.99 if method == "auto" else 0.7)
+    strongest = ew.fit(data).edges.head(11)
+    assert (strongest["target"] - strongest["source"] == 1).all()
 
 
 def test_a_wild_value_in_a_rating_scale_is_flagged(rng):

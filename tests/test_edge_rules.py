@@ -97,3 +97,12 @@ def test_mistakes_are_named(rule, message, frame):
 def test_forbidden_edges_that_disconnect_a_laplacian(method, frame):
     with pytest.raises(ew.NoSolutionError, match="cut off 'e'"):
         ew.fit(frame, method, forbidden=[("e", other) for other in "abcd"])
+
+
+def test_multipliers_from_an_edge_list_and_pairs_from_an_iterator(frame):
+    listed = pd.DataFrame({"source": ["a"], "target": ["b"], "weight": [9]})
+    assert ew.fit(frame, "glasso", lambda1=0.2, multipliers=listed).matrix[0, 1] == 0
+    with pytest.raises(ew.SettingError, match="a number for each edge"):
+        ew.fit(frame, "glasso", lambda1=0.2, multipliers=[("a", "b")])
+    fits = ew.fit_path(frame, "glasso", "lambda1", [0.2, 0.1], allowed=zip("ab", "bc", strict=True))
+    assert [len(fit.edges) for fit in fits] == [2, 2]

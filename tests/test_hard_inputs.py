@@ -81,7 +81,6 @@ def test_identical_columns_give_a_finite_answer_or_name_both(rng):
         ("glasso", {"lambda1": 0.1}),
         ("cgl", {"lambda1": 0.1}),
         ("pd-mc", {"lambda1": 0.1, "lambda2": 0.01}),
-        ("auto", {}),
     ]:
         fit = ew.fit(frame, method, **settings)
         assert np.isfinite(fit.matrix).all()
@@ -92,6 +91,7 @@ def test_identical_columns_give_a_finite_answer_or_name_both(rng):
         ("gamma-pd-mc", {}),
         ("glasso", {}),
         ("auto-laplacian", {}),
+        ("auto", {}),
     ]:
         with pytest.raises(ew.NoSolutionError, match="'b' and 'twin'"):
             ew.fit(frame, method, **settings)

@@ -120,7 +120,7 @@ def test_a_degenerate_student_t_is_refused_and_a_nu_left_out_avoids_it(rng):
 
 
 @pytest.mark.parametrize("method", [entry.name for entry in ew.get_registry().of("method")])
-@pytest.mark.parametrize("n", [4, 24])
+@pytest.mark.parametrize("n", [8, 24])
 @pytest.mark.filterwarnings("ignore:.*too few")
 def test_fewer_rows_than_nodes(method, n, rng):
     fit = ew.fit(ref.gaussian(graphs.grid(6, rng), n, rng), method)

@@ -27,7 +27,7 @@ def test_settings_left_out_give_the_same_graph_in_any_unit(method, rng):
     for unit in 1e-6, 1e6:
         scaled = ew.fit(data * unit, method)
         assert (ref.support(scaled.matrix) == ref.support(fit.matrix)).all()
-        np.testing.assert_allclose(scaled.matrix * unit**2, fit.matrix, atol=2e-3)
+        np.testing.assert_allclose(scaled.matrix * (1 if fit.transformed else unit**2), fit.matrix, atol=2e-3)
 
 
 @pytest.mark.parametrize("method", ["glasso", "gamma-lasso", "tlasso", "generalized-laplacian"])
@@ -112,3 +112,7 @@ def test_selectors_refuse_what_they_cannot_do():
         ew.fit_covariance(np.eye(3), 50, "glasso", selector="cv")
     with pytest.raises(ew.SettingError, match="leave that out"):
         ew.fit(np.eye(3), "glasso", lambda1=0.1, selector="ebic")
+
+
+def test_stars_sees_past_the_entry_of_a_small_graphs_first_edges(rng):
+    assert f_score(ew.fit(ref.chain(1000, 6, rng), "glasso", selector="stars").matrix, ref.chain_precision(6)) > 0.9

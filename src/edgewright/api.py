@@ -1,7 +1,7 @@
 """The functions that users call."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -72,6 +72,7 @@ def _run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
         else:
             choice = recipe.selector.select(groups, recipe)
             recipe, outcome, selection = choice.recipe, choice.outcome, choice.selection
+            context.notes.extend(choice.notes)
         fits.append(
             Fit(
                 nodes=list(table.data.nodes),
@@ -93,6 +94,9 @@ def _run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
 def _plan_path(
     method: str | Recipe, setting: str, values: Iterable[Any], settings: dict[str, Any], has_rows: bool
 ) -> list[Recipe]:
+    if not isinstance(setting, str) or isinstance(values, str) or not isinstance(values, Iterable):
+        raise SettingError("A path takes a setting's name and then its values, such as 'lambda1', [0.3, 0.1].")
+    settings = {name: list(value) if isinstance(value, Iterator) else value for name, value in settings.items()}
     if setting in settings:
         raise SettingError(f"{setting} is the setting that the path varies, so it cannot also be given.")
     return [plan(method, {**settings, setting: value}, has_rows) for value in values]

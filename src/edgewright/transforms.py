@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats
+from edgewright.core.arrays import Flags, Floats
 from edgewright.core.data import Data, Samples
 from edgewright.core.errors import SettingError
 from edgewright.core.model import Model
@@ -58,8 +58,16 @@ class Unskew(Transform):
             return Scale(units)
         assert units is not None
         values = data.with_gaps()
-        curves = {int(column): _normal_scores(values[:, column]) for column in np.flatnonzero(data.skewed)}
+        curves = {int(k): _keeping_wild(values[:, k], data.wild_cells[:, k]) for k in np.flatnonzero(data.skewed)}
         return Scale(np.where(data.skewed, 1.0, units), curves)
+
+
+def _keeping_wild(column: Floats, wild: Flags) -> tuple[Floats, Floats]:
+    """Ranks would pass a wild value off as merely the largest, so such values are sent far away instead."""
+    values, scores = _normal_scores(column[~wild])
+    far = np.unique(column[wild])
+    low, high = far[far < values[0]], far[far > values[-1]]
+    return np.r_[low, values, high], np.r_[np.arange(-len(low), 0) - 1e3, scores, np.arange(len(high)) + 1e3]
 
 
 def _normal_scores(column: Floats) -> tuple[Floats, Floats]:

@@ -28,8 +28,8 @@ class Profile:
 
     @property
     def precision(self) -> Floats:
-        """1/spread, or 0 for a tied column, whose rare values would dwarf all the others."""
-        return np.asarray(np.divide(1.0, self.spread, out=np.zeros(len(self.tied)), where=~self.tied))
+        """1/spread, or 0 for a coarse column, whose rare values say nothing against their row."""
+        return np.asarray(np.divide(1.0, self.spread, out=np.zeros(len(self.tied)), where=~self.coarse))
 
 
 def profile(values: Floats) -> Profile:

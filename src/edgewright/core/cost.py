@@ -23,7 +23,7 @@ class Cost:
 
     @classmethod
     def of(cls, penalty: Penalty, rules: EdgeRules, model: Model, nodes: Nodes, factor: float = 1.0) -> "Cost":
-        slope = float(penalty.slope(np.zeros(1))[0])
+        slope = float(np.ravel(penalty.slope(np.zeros(1)))[0])
         if not 0 <= slope < np.inf:
             raise SettingError(f"{penalty!r} has the slope {slope} at 0, where it must be finite and not negative.")
         entry, ridge = np.zeros((2, model.size(len(nodes))))

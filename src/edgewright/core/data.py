@@ -51,7 +51,7 @@ def weighted_moments(values: Floats, weights: Floats, factor: float, copies: flo
 
 @attrs.frozen(eq=False, slots=False)
 class Samples:
-    """A table of finite numbers with no constant column. Each gap holds its column's median, and is marked in `gaps`."""
+    """A table of finite numbers with no constant column. A gap holds its column's median, and is marked."""
 
     values: Floats
     nodes: Nodes
@@ -105,7 +105,7 @@ class Samples:
         skewed = self.profile.skewed
         if skewed.any():
             central = profile(self.with_gaps()[np.ix_(self.central_rows, skewed)])
-            return skewed & np.isin(np.arange(len(skewed)), np.flatnonzero(skewed)[central.skewed])
+            return skewed & np.isin(np.arange(len(skewed)), np.flatnonzero(skewed)[central.skewed | central.coarse])
         return skewed
 
     @property

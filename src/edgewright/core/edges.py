@@ -57,7 +57,9 @@ def _edge_values(given: Any, field: "attrs.Attribute[Any]") -> Pairs | _Matrix |
         if not {"source", "target"} <= set(given.columns):
             labels = tuple(given.columns)
             return _matrix(given.loc[list(labels)] if set(given.index) == set(labels) else given, labels, field.name)
-        given = list(zip(given["source"], given["target"], strict=True))
+        ends, others = zip(given["source"], given["target"], strict=True), given.drop(columns=["source", "target"])
+        valued = field.name == "multipliers" and others.shape[1] == 1
+        given = dict(zip(ends, others.iloc[:, 0], strict=True)) if valued else list(ends)
     if isinstance(given, np.ndarray) and (given.ndim != 2 or given.shape[1] != 2 or len(given) == 2):
         return _matrix(given, None, field.name)
     if isinstance(given, Mapping):
@@ -73,6 +75,8 @@ def _edge_values(given: Any, field: "attrs.Attribute[Any]") -> Pairs | _Matrix |
         pairs = [()]
     if any(len(pair) not in (2, 3) for pair in pairs):
         raise SettingError(f"{field.name} must be pairs of node names, such as [('a', 'b')], or a square matrix.")
+    if field.name == "multipliers" and any(len(pair) == 2 for pair in pairs):
+        raise SettingError("multipliers needs a number for each edge: a mapping, a matrix, or one third column.")
     return tuple((pair[0], pair[1], float(pair[2]) if len(pair) == 3 else 1.0) for pair in pairs)
 
 

@@ -47,7 +47,7 @@ class Fit:
 
     @property
     def transformed(self) -> list[object]:
-        """The nodes for which `matrix`, `covariance` and `location` are in normal scores, and not in the data's units."""
+        """The nodes for which `matrix`, `covariance` and `location` are in normal scores, not the data's units."""
         return [self.nodes[column] for column in sorted(self._scale.curves)]
 
     @cached_property
@@ -157,6 +157,8 @@ class Fit:
             )
             if selection.remark:
                 lines[""] = selection.remark
+        if recipe.selector and recipe.penalty.terms:
+            lines["Penalty"] += ", for the selector's start only"
         if self.transformed:
             lines["Scale"] += f": the matrix is in normal scores for {listing(self.transformed)}"
         if self._n_gaps:

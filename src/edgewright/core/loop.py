@@ -12,14 +12,14 @@ from edgewright.core.collapse import check_collapse, collapse_error
 from edgewright.core.context import opening_moments
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data, Moments, Samples
-from edgewright.core.errors import NoSolutionError, SettingError
+from edgewright.core.errors import IdenticalColumnsError, NoSolutionError, SettingError
 from edgewright.core.evidence import Evidence
 from edgewright.core.pacing import Pacer
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
 from edgewright.core.solver import Solver, minimise
-from edgewright.core.weighting import Weighting
+from edgewright.core.weighting import Trust, Weighting
 
 logger = logging.getLogger("edgewright")
 
@@ -37,6 +37,12 @@ class Graph:
     residual: float
     #: The number of Gaussian rows that would pin the scatter down as well as the weighted rows do.
     information: float
+
+    @property
+    def pair_information(self) -> float:
+        """The same for a typical pair of columns, which only some rows hold together if there are gaps."""
+        coverage = self.moments.coverage
+        return self.information * (1.0 if coverage is None else float(coverage.mean()) ** 2)
 
 
 #: One graph for each group. A single table is the case of one group.
@@ -83,12 +89,16 @@ def reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: f
         # There is no use in solving far below the change that the next reweighting will bring.
         target = max(tol / 2, min(ROUGH_TOL / 2, residual / 30))
         try:
-            point, reached = minimise(problem_at(moments), solver, point, target)
-        except NoSolutionError:
-            # Columns that differ in the table can be identical on the rows that still have weight.
+            problem = problem_at(moments)
+            if moments.coverage is not None:
+                recipe.model.check_solvable(problem.majorised(point) if point else problem)
+            point, reached = minimise(problem, solver, point, target)
+        except NoSolutionError as error:
             recipe.model.check_solvable(problem_at(data.plain_moments))
             if count > 1 and moments.effective_size < data.n_samples / 2:
                 raise collapse_error(weighting, moments) from None
+            if isinstance(error, IdenticalColumnsError):
+                raise IdenticalColumnsError(f"Leaving outliers and gaps aside: {error}") from None
             raise
         evidence = Evidence(data, moments.location, point, cells)
         if looking:
@@ -115,6 +125,10 @@ def reweight(data: Data, recipe: Recipe, cost: Cost, start: Graph | None, tol: f
 
 def reweigh(weighting: Weighting, evidence: Evidence) -> Moments:
     trust = weighting.weigh(evidence)
+    if not isinstance(trust, Trust):
+        raise SettingError(
+            f"{type(weighting).__name__}.weigh must return Trust(weights), not a {type(trust).__name__}."
+        )
     weights = np.asarray(trust.weights, dtype=float)
     valid = weights.shape == (evidence.samples.n_samples,) and weights.min() >= 0 and 0 < weights.sum() < math.inf
     if not valid or not 0 < trust.factor < math.inf:

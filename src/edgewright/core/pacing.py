@@ -44,7 +44,11 @@ class Pacer:
             return None
         changes = moves[-1] - moves[:-1]
         mix = np.linalg.lstsq(changes @ changes.T, changes @ moves[-1], rcond=1e-10)[0]
-        location, scatter = np.split(after - mix @ (after - images[:-1]), [len(spreads)])
+        ahead = after - mix @ (after - images[:-1])
+        # Near a saddle, the point of least change lies behind, and only plain steps lead on.
+        if (ahead - before) / units @ moves[-1] <= 0:
+            return None
+        location, scatter = np.split(ahead, [len(spreads)])
         scatter = scatter.reshape(proposed.scatter.shape)
         kernels.pairs.mirror(scatter)
         # A scatter that has lost most of its variance in some direction has gone too far.

@@ -22,6 +22,10 @@ class Penalty:
     #: Whether φ is a straight line. If so the problem is convex, and one solve is enough.
     linear: ClassVar[bool] = False
 
+    def __init_subclass__(cls) -> None:
+        if (cls.value is Penalty.value) != (cls.slope is Penalty.slope):
+            raise TypeError(f"{cls.__name__} must define both value and slope, or neither.")
+
     def value(self, sizes: Floats) -> Floats:
         """φ(t)."""
         return np.zeros_like(sizes)

@@ -29,6 +29,13 @@ def invert(factor: Floats) -> Floats:
     return inverse
 
 
+def is_singular(scatter: Floats) -> bool:
+    correlation = np.empty_like(scatter)
+    kernels.pairs.rescale(scatter, scatter.diagonal() ** -0.5, correlation)
+    correlation.flat[:: len(scatter) + 1] -= 1e-12
+    return factorise(correlation) is None
+
+
 class Point:
     """Parameters that are never changed, so that each derived value is computed once.
 

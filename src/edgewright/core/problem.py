@@ -10,7 +10,7 @@ from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Indices, Nodes, pair_count
 from edgewright.core.cost import Cost
 from edgewright.core.model import Model
-from edgewright.core.point import Point, factorise
+from edgewright.core.point import Point, is_singular
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -108,15 +108,9 @@ class Problem:
         chosen[point.support] = chosen[pair_count(self.n_nodes) :] = True
         return np.flatnonzero(chosen)
 
-    def has_singular_scatter(self) -> bool:
-        correlation = np.empty_like(self.scatter)
-        kernels.pairs.rescale(self.scatter, self.scatter.diagonal() ** -0.5, correlation)
-        correlation.flat[:: self.n_nodes + 1] -= 1e-12
-        return factorise(correlation) is None
-
     def may_run_away(self, point: Point) -> bool:
         """Whether some of the point's edges cost nothing more as they grow, and the scatter may not hold them back."""
-        return bool(self.cost.majorised(point).free[point.edges].any()) and self.has_singular_scatter()
+        return bool(self.cost.majorised(point).free[point.edges].any()) and is_singular(self.scatter)
 
     def name_pair(self, pair: int) -> str:
         heads, tails = kernels.pairs.ends_of(np.array([pair]), self.n_nodes)

@@ -21,7 +21,7 @@ def _plays(role: type, *, optional: bool = True, named: bool = False) -> Callabl
         if isinstance(value, role) or (optional and value is None) or (named and isinstance(value, str)):
             return
         hint = f" Write {value.__name__}(), with the brackets." if isinstance(value, type) else ""
-        raise SettingError(f"A recipe's {field.name} must be a {role.__name__}, not {value!r}.{hint}")
+        raise SettingError(f"A recipe's {field.name} must be a {role.__name__} object, not {value!r}.{hint}")
 
     return check
 

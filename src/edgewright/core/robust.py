@@ -55,7 +55,7 @@ def rare_rows(values: Floats, kept: Flags) -> Flags:
 
 
 def squared_radii(values: Floats, columns: Profile) -> Floats:
-    """Each row's squared distance from the medians, in spreads, over the columns that are not tied."""
+    """Each row's squared distance from the medians, in spreads, over the columns that are not coarse."""
     blocks = ((values[rows] - columns.centre) * columns.precision for rows in row_blocks(*values.shape))
     return np.concatenate([np.vecdot(block, block) for block in blocks])
 

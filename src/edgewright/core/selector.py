@@ -55,6 +55,8 @@ class Choice:
     recipe: "Recipe"
     outcome: "Outcome"
     selection: Selection
+    #: What the user should be warned of.
+    notes: tuple[str, ...] = ()
 
 
 class Selector(ABC):

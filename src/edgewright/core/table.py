@@ -155,7 +155,7 @@ def _refuse_covariance(values: Floats) -> None:
     if square and (values.diagonal() > 0).all() and np.allclose(values, values.T, rtol=1e-6, atol=0, equal_nan=True):
         raise InputError(
             "The table is square and symmetric, so it is a covariance or correlation matrix and not samples. "
-            "Pass it to fit_covariance(S, n_samples)."
+            "In Python, pass it to fit_covariance(S, n_samples)."
         )
 
 

@@ -19,6 +19,7 @@ _NUMBER = re.compile(
     r"[-+−(]?[$€£]? ?((\d{1,3}([.,'’ \xa0\u202f]\d{3})+|\d+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)? ?[%)$€£]?"
 )
 _COMMA_NUMBER = re.compile(r"[-+−]?[\d. \xa0\u202f]*,\d+([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,]\d{3})+")
 _SAMPLED_LINES = 60
 
 
@@ -40,6 +41,8 @@ def read_table(path: Path) -> Reading:
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError("This is not a text file. Save the table as CSV.")
     lines = [line.rstrip("\n") for line in itertools.islice(io.StringIO(text, newline=None), _SAMPLED_LINES)]
+    # numpy writes its header as a comment.
+    lines = [line.removeprefix("# ") for line in lines]
     separator = max(",;\t| ", key=lambda separator: _share_of_numbers(_split(lines, separator)))
     rows = _split(lines, separator)
     filled = [sum(map(bool, row)) for row in rows]
@@ -52,9 +55,11 @@ def read_table(path: Path) -> Reading:
         top = below
     body = [row for row in rows[top + 1 :] if any(row)]
     has_header = _is_header(rows[top], body)
+    if body and sum(map(bool, rows[top])) > max(map(len, body)):
+        raise InputError(f"Line {top + 1} has more names than the rows below it have cells.")
     width = max(map(len, [rows[top], *body[:1]]))
     names = _names(rows[top], width) if has_header else [f"column {k + 1}" for k in range(width)]
-    commas = separator != "," and any(_COMMA_NUMBER.fullmatch(cell) for row in body for cell in row)
+    commas = _has_decimal_commas(body, separator)
     try:
         table = pd.read_csv(
             io.StringIO(text, newline=None), sep=separator, decimal="," if commas else ".", header=None,
@@ -75,6 +80,21 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
 def _share_of_numbers(rows: list[list[str]]) -> float:
     cells = [cell for row in rows if len(row) > 1 for cell in row if cell]
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) / (len(cells) + len(rows) + 1)
+
+
+def _has_decimal_commas(body: list[list[str]], separator: str) -> bool:
+    numbers = [cell for row in body for cell in row if _NUMBER.fullmatch(cell)]
+    marked = [cell for cell in numbers if "," in cell or "." in cell]
+    grouped = marked and all(_GROUPED.fullmatch(cell) for cell in marked) and (separator == ";" or "," in marked[0])
+    if grouped and any(re.fullmatch(r"-?\d{3}", cell) for cell in numbers):
+        raise InputError(
+            f"{marked[0]!r} could be a fraction or have grouped digits. Save the numbers without grouping."
+        )
+    commas = sum(bool(_COMMA_NUMBER.fullmatch(cell)) for cell in marked)
+    points = sum("," not in cell and not _GROUPED.fullmatch(cell) for cell in marked)
+    return (
+        separator != "," and commas > 0 and (points == 0 or any(not _GROUPED.fullmatch(c) for c in marked if "," in c))
+    )
 
 
 def _is_all_text(row: list[str]) -> bool:
@@ -124,7 +144,7 @@ def _separate_labels(table: pd.DataFrame, names: list[str], commas: bool, has_he
                 continue
             if len(stray):
                 raise InputError(f"{stray.iloc[0]!r} at line {stray.index[0]}, column {name!r} is not a plain number.")
-        if k == 0 and len(column) > 2 and (column.diff().iloc[1:] == 1).all():
+        if k == 0 and _labels_rows(column.dropna(), unnamed=not given):
             labels.append(name)
         elif given or column.notna().any():
             numbers[name] = column.astype(float)
@@ -133,3 +153,11 @@ def _separate_labels(table: pd.DataFrame, names: list[str], commas: bool, has_he
     kept = kept.loc[: kept.last_valid_index()]
     total = len(kept) > 3 and np.allclose(kept.iloc[-1], kept.iloc[:-1].sum(), rtol=1e-4) and kept.iloc[-1].any()
     return Reading(kept.iloc[:-1] if total else kept, labels, has_header, int(kept.index[-1]) if total else None)
+
+
+def _labels_rows(column: "pd.Series[float]", unnamed: bool) -> bool:
+    """Whether a first column holds row numbers, or dates such as 20240131."""
+    if len(column) < 3 or (column % 1 != 0).any():
+        return False
+    dates = column.between(19000101, 21001231) & (column % 10000).between(101, 1231) & (column % 100).between(1, 31)
+    return bool((unnamed and column.is_unique) or (column.diff().iloc[1:] == 1).all() or dates.all())

@@ -7,6 +7,7 @@ from edgewright import kernels
 from edgewright.core.arrays import Floats, pair_count
 from edgewright.core.errors import IdenticalColumnsError, NoSolutionError
 from edgewright.core.model import StencilModel
+from edgewright.core.point import is_singular
 from edgewright.core.problem import Problem
 
 
@@ -49,7 +50,7 @@ class Precision(StencilModel):
                 f"The columns {problem.name_pair(free[twins.argmax()])} are identical, up to their units, so the edge "
                 "between them is infinite. Drop one of them, or give an l1 (lambda1) or Tikhonov penalty."
             )
-        if len(free) == pairs.stop and not self.nonnegative_edges and problem.has_singular_scatter():
+        if len(free) == pairs.stop and not self.nonnegative_edges and is_singular(problem.scatter):
             raise NoSolutionError(
                 "The covariance is singular (too few rows, or columns that depend on each other), so with no penalty "
                 "there is no precision matrix. Give a penalty above 0, or leave it out to have it chosen."

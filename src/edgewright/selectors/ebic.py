@@ -27,7 +27,9 @@ class EBIC(StrengthSelector):
     def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
         path = Path(groups, recipe)
         reference = pilot(groups, at_strength(path.recipe, first_guess(groups, recipe)))
-        price = math.log(min(graph.information for graph in reference)) + 4 * self.xi * math.log(len(groups[0].nodes))
+        price = math.log(min(graph.pair_information for graph in reference)) + 4 * self.xi * math.log(
+            len(groups[0].nodes)
+        )
         deviances: dict[bytes, float] = {}
 
         def score(strength: float) -> tuple[int, float]:
@@ -38,7 +40,7 @@ class EBIC(StrengthSelector):
                 for data, graph, common in zip(groups, outcome, reference, strict=True):
                     point = path.refit(data, graph, common.moments)
                     fit = float(np.vdot(common.moments.scatter, point.matrix())) - point.logdet
-                    deviance += common.information * fit
+                    deviance += common.pair_information * fit
                 deviances[key] = deviance
             return count_edges(outcome), deviances[key] + price * count_edges(outcome)
 

@@ -39,6 +39,8 @@ class _Estimates:
     scores: Floats
     #: Two units in which the edges' sizes may be alike: the model's own, and each pair's standard error.
     units: tuple[Floats, Floats]
+    #: The least standard error of a gradient, in the residual's units. Collinear columns make it very small.
+    noise: float
 
 
 class EdgeBeliefs:
@@ -86,9 +88,10 @@ class EdgeBeliefs:
         shares = np.zeros(self.pairs)
         index = self.index
         self.ridge = np.abs((self.linear[index] - self.point.fitted[index]) / self.point.parameters[index])
-        errors = self._estimate().errors[index]
+        estimates = self._estimate()
+        errors = estimates.errors[index]
         shares[index] = np.minimum(1 / (1 + self.ridge * self.sharpness * errors**2), 0.8)
-        self._refit(shares[index], errors)
+        self._refit(shares[index], errors, estimates.noise)
         tested, prior, unit = np.flatnonzero(self.allowed & ~self.certain), None, 0
         damping, previous = _DAMPING, math.inf
         for count in range(1, _MAX_ROUNDS + 1):
@@ -112,7 +115,7 @@ class EdgeBeliefs:
             damped = np.where(certain, 1.0, np.minimum(shares[index] + damping * steps, _FADED + 2 * shares[index]))
             shares[:] = 0.0
             shares[index] = damped
-            self._refit(damped, errors)
+            self._refit(damped, errors, estimates.noise)
 
             change = math.sqrt(((steps * values / errors) ** 2).sum() / max(self.probability.sum(), 1.0))
             logger.info("Edge tests, round %d: change %.2f", count, change)
@@ -145,11 +148,11 @@ class EdgeBeliefs:
         densest = min(0.5, _HIGHEST_DEGREE * self.p / 2 / counts.sum())
         return (prior or EdgePrior.guess(*points, signed=not self.model.nonnegative_edges)).refitted(*points, densest)
 
-    def _refit(self, shares: Floats, errors: Floats) -> None:
+    def _refit(self, shares: Floats, errors: Floats, noise: float) -> None:
         self.ridge = (1 / shares - 1) / errors**2 / self.sharpness
         problem = Problem(self.model, self.scatter, self.cost(), self.nodes)
         # The next estimates need the gradient to be right to a small part of its own noise.
-        self.point = self.solver.solve(problem, self.point, 0.05 / math.sqrt(self.sharpness))
+        self.point = self.solver.solve(problem, self.point, 0.03 * noise)
 
     def _follow(self, scores: Floats, held: Flags) -> Indices:
         """The pairs that are held, each node's next best ones, and enough to keep the graph connected.
@@ -188,12 +191,14 @@ class EdgeBeliefs:
         stencil = model.ends, model.across
         left = kernels.newton.unexplained_shares(inverse, *stencil, model.node_parameters, firsts, neighbours, ridge)
         curvature = kernels.newton.hessian(point.inverse, node_units, self.ends, self.ends, *stencil) * units**2
-        curvature *= left[heads, tails] * left[tails, heads]
+        unexplained = left[heads, tails] * left[tails, heads]
+        curvature *= unexplained
         # Shrinkage inflates the model's variances. Errors taken from those would shrink too, and so would the edges.
         curvature *= np.minimum(self.scale / model.gradient_scale(point.inverse)[: self.pairs], 1.0) ** 2
 
         values = point.parameters[: self.pairs] - (self.linear - point.fitted[: self.pairs]) / curvature
         errors = (self.sharpness * self.seen * curvature) ** -0.5
+        noise = math.sqrt(unexplained.min() / self.sharpness)
         sizes = model.units(point.matrix().diagonal())
         scores = (values if model.nonnegative_edges else np.abs(values)) / errors
-        return _Estimates(values, errors, scores, (sizes[heads] * sizes[tails], errors))
+        return _Estimates(values, errors, scores, (sizes[heads] * sizes[tails], errors), noise)

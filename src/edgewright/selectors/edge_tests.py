@@ -3,18 +3,20 @@
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats, pair_count
+from edgewright.core.arrays import Floats, Nodes, pair_count
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data
-from edgewright.core.loop import pilot, reweight
+from edgewright.core.errors import listing
+from edgewright.core.loop import Graph, pilot, reweight
 from edgewright.core.model import StencilModel
+from edgewright.core.point import is_singular
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Candidate, Choice, Selection, Selector
 from edgewright.core.settings import setting
 from edgewright.core.solver import Solver
 from edgewright.penalties import L1, Tikhonov
 from edgewright.selectors.edge_beliefs import EdgeBeliefs
-from edgewright.selectors.search import first_guess, for_searching
+from edgewright.selectors.search import first_guess, for_searching, refuse_identical_columns
 
 #: The log-likelihood ratio over "no edges" below which the data may be noise, and only clear edges are kept.
 _LEAST_EVIDENCE, _CLEAR = 8.0, 0.9
@@ -41,6 +43,7 @@ class EdgeTests(Selector):
     def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
         if recipe.penalty.needs_strength:
             recipe = recipe.replace(penalty=recipe.penalty.with_strength(0.7 * first_guess(groups, recipe)))
+        refuse_identical_columns(groups, recipe)
         nodes, starts = groups[0].nodes, pilot(groups, recipe)
         rules = Cost.of(L1(1.0), recipe.edges, recipe.model, nodes).entry[: pair_count(len(nodes))]
         solver = for_searching(recipe).solver
@@ -51,14 +54,39 @@ class EdgeTests(Selector):
         expected = max(sum(each.expected_edges for each in beliefs), float(ranked.sum()))
         f_scores = 2 * np.cumsum(ranked) / (np.arange(1, len(ranked) + 1) + expected)
         # The best F-score comes from keeping every edge whose probability is above half of that score.
-        trusted = min(each.evidence for each in beliefs) > _LEAST_EVIDENCE
+        trusted = all(
+            each.evidence > _LEAST_EVIDENCE or _correlated(start) for each, start in zip(beliefs, starts, strict=True)
+        )
         threshold = self.threshold or (float(f_scores.max(initial=0.0)) / 2 if trusted else _CLEAR)
 
         outcome = tuple(
             reweight(data, recipe, each.cost(threshold), attrs.evolve(start, point=each.point), recipe.tol)
             for data, each, start in zip(groups, beliefs, starts, strict=True)
         )
-        return Choice(recipe.replace(selector=EdgeTests(threshold)), outcome, _report(ranked, f_scores, threshold))
+        notes = tuple(note for start in starts if (note := _dependence(start, nodes)))
+        return Choice(
+            recipe.replace(selector=EdgeTests(threshold)), outcome, _report(ranked, f_scores, threshold), notes
+        )
+
+
+def _correlated(graph: Graph) -> bool:
+    """Whether the columns are clearly correlated as a whole, though no single edge may stand out from its rivals."""
+    scatter, pairs = graph.moments.scatter, pair_count(graph.point.n_nodes)
+    squares = ((scatter**2 / np.outer(scatter.diagonal(), scatter.diagonal())).sum() - len(scatter)) / 2
+    return bool(squares * (graph.pair_information - 1) > 1.5 * pairs + 8 * np.sqrt(2 * pairs))
+
+
+def _dependence(graph: Graph, nodes: Nodes) -> str | None:
+    """A note on columns that determine each other, where the rows are enough to tell."""
+    scatter = graph.moments.scatter
+    if graph.point.model.ignores_level or graph.information < len(nodes) + 10 or not is_singular(scatter):
+        return None
+    spreads = np.sqrt(scatter.diagonal())
+    involved = np.abs(np.linalg.eigh(scatter / np.outer(spreads, spreads))[1][:, 0]) > 1e-6
+    return (
+        f"The columns {listing(node for node, flag in zip(nodes, involved, strict=True) if flag)} determine each other, "
+        "as parts and their total do, so the edges among them reflect that rule. Drop one of them."
+    )
 
 
 def _report(ranked: Floats, f_scores: Floats, threshold: float) -> Selection:

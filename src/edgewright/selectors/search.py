@@ -11,7 +11,7 @@ import numpy as np
 from edgewright.core.arrays import pair_count
 from edgewright.core.context import Context
 from edgewright.core.cost import Cost
-from edgewright.core.data import Data, Moments
+from edgewright.core.data import Data, Moments, Samples
 from edgewright.core.errors import IdenticalColumnsError, NoSolutionError
 from edgewright.core.loop import Graph, Outcome, cost_of, pilot, settle
 from edgewright.core.point import Point
@@ -48,6 +48,17 @@ def at_strength(recipe: Recipe, strength: float) -> Recipe:
     return recipe.replace(penalty=recipe.penalty.with_strength(strength), selector=None)
 
 
+def refuse_identical_columns(groups: tuple[Data, ...], recipe: Recipe) -> None:
+    """Their edge cannot be refitted without a penalty, and it would take the place of their other edges."""
+    for data in groups:
+        cost = Cost.confined(cost_of(recipe, data).allowed)
+        try:
+            recipe.model.check_solvable(Problem(recipe.model, data.plain_moments.scatter, cost, data.nodes))
+        except NoSolutionError as error:
+            if isinstance(error, IdenticalColumnsError):
+                raise
+
+
 def for_searching(recipe: Recipe) -> Recipe:
     """The many trial fits need not use the solver that was asked for, if a faster one takes them."""
     assert isinstance(recipe.solver, Solver)
@@ -67,7 +78,8 @@ class Path:
     def fit(self, strength: float) -> Outcome:
         recipe = at_strength(self.recipe, strength)
         assert recipe.weighting is not None
-        if recipe.penalty.convex and not recipe.weighting.robust:
+        iterates = any(isinstance(data, Samples) and recipe.weighting.iterates(data) for data in self.groups)
+        if recipe.penalty.convex and not iterates:
             self._start = settle(self.groups, recipe, self._start)
             return self._start
         # Any other fit depends on its start, which must therefore be the one that the final fit will have.
@@ -79,23 +91,11 @@ class Path:
         """The unpenalised fit on a graph's edges. Scoring the shrunken fit instead would favour dense graphs."""
         allowed = graph.point.parameters != 0
         allowed[pair_count(len(data.nodes)) :] = True
-        if allowed.sum() > graph.information * len(data.nodes) / 2 and not self.recipe.model.nonnegative_edges:
+        if allowed.sum() > graph.pair_information * len(data.nodes) / 2 and not self.recipe.model.nonnegative_edges:
             raise NoSolutionError("There are too few rows to refit so many edges without a penalty.")
         assert isinstance(self.recipe.solver, Solver)
         problem = Problem(self.recipe.model, moments.scatter, Cost.confined(allowed), data.nodes)
         return minimise(problem, self.recipe.solver, graph.point, self.recipe.tol)[0]
-
-    def check_refittable(self, strength: float) -> None:
-        """The edge between identical columns enters first and cannot be refitted, so only the empty graph could win."""
-        for data in self.groups:
-            cost = Cost.confined(cost_of(at_strength(self.recipe, strength), data).allowed)
-            try:
-                self.recipe.model.check_solvable(
-                    Problem(self.recipe.model, data.plain_moments.scatter, cost, data.nodes)
-                )
-            except NoSolutionError as error:
-                if isinstance(error, IdenticalColumnsError):
-                    raise
 
     def is_empty(self, candidate: Candidate) -> bool:
         """Whether no stronger penalty could remove another edge."""
@@ -137,7 +137,7 @@ class Trials:
     def minimise(self, path: Path, points: int, promise: Callable[[Candidate, Candidate], float]) -> Candidate:
         """Try a grid, widen it while the best lies near an end, then halve the gaps that `promise` a gain."""
         guess = first_guess(path.groups, path.recipe)
-        path.check_refittable(guess)
+        refuse_identical_columns(path.groups, at_strength(path.recipe, guess))
         for strength in np.geomspace(4 * guess, guess / 2, points):
             self.add(float(strength))
         while (top := self.candidates[0]).value < REACH * guess and not path.is_empty(top):

@@ -62,13 +62,18 @@ class StARS(StrengthSelector):
             stable = trials.add(2 * stable.value)
             if recipe.model.ignores_level and loss(stable) <= self.beta:
                 break
-        for candidate in trials.candidates:
-            if loss(candidate) > self.beta:
+        # In a small graph, the first real edges alone pass β as they enter. Stability may return once they are in.
+        candidate = trials.candidates[-1]
+        while candidate.value > guess / 100 and candidate.edges is not None:
+            if loss(candidate) > self.beta and candidate.edges >= p * len(groups):
                 break
-            stable = candidate
-        else:
-            while stable.value > guess / 100 and loss(candidate := trials.add(stable.value / _STEP)) <= self.beta:
-                stable = candidate
+            candidate = trials.add(candidate.value / _STEP)
+        tried = trials.candidates
+        end = next(
+            (k for k, c in enumerate(tried) if loss(c) > self.beta and (c.edges or 0) >= p * len(groups)), len(tried)
+        )
+        place = max((k for k in range(end) if loss(tried[k]) <= self.beta), default=0)
+        stable, candidate = tried[place], tried[min(place + 1, len(tried) - 1)]
         while candidate.value * 1.06 < stable.value:
             middle = trials.add(math.sqrt(stable.value * candidate.value))
             stable, candidate = (middle, candidate) if loss(middle) <= self.beta else (stable, middle)

@@ -26,8 +26,8 @@ _OVER_RELAXATION = 1.2
 class Glasso(Solver):
     """Update one column of W = Θ⁻¹ at a time by a lasso on its active set, on the correlation scale.
 
-    A first attempt runs in single precision from an optimistic start, which serves most problems. If it falls short,
-    a second one runs in double precision from a start that is sure to stay positive definite.
+    A first attempt runs in single precision with over-relaxed sweeps, which serves most problems. If it falls short,
+    a second runs in double precision, and a third with plain sweeps, which are sure to stay positive definite.
     """
 
     max_sweeps: int = setting(1000, low=1, whole=True)
@@ -48,9 +48,9 @@ class Glasso(Solver):
         # A rough solution depends on the order of the sweeps, which must then not depend on that of the columns.
         rough = tol > 1e-3 or problem.cost.ridge.any()
         best, order = start, problem.node_order if rough else np.arange(problem.n_nodes)
-        for real in (np.float32, np.float64):
+        for real, bold in (np.float32, True), (np.float64, True), (np.float64, False):
             descent, target = _Descent(problem, best, real, order), tol
-            while target > _RESOLUTION[real] and descent.run(target, self.max_sweeps):
+            while target > _RESOLUTION[real] and descent.run(target, self.max_sweeps, bold):
                 point = descent.point()
                 residual = problem.residual(point)
                 if residual <= tol:
@@ -118,7 +118,7 @@ class _Descent:
     def change(self) -> float:
         return max((block.change for block in self.blocks), default=0.0)
 
-    def run(self, target: float, max_sweeps: int) -> bool:
+    def run(self, target: float, max_sweeps: int, bold: bool) -> bool:
         """Sweep until W changes by at most the target, and say whether it did."""
         positive = self.problem.model.nonnegative_edges
         careful = self.real is np.float64
@@ -128,11 +128,12 @@ class _Descent:
                     return False
                 # A fixed, loose inner tolerance is what loses definiteness, so it follows the outer change.
                 inner = max(min(block.change, 0.03) * (1e-4 if careful else 0.02), _RESOLUTION[self.real] / 10)
-                relaxation = 1.0 if careful or block.sweeps == 0 else _OVER_RELAXATION
+                relaxation, last = block.relaxation if bold else 1.0, block.change
                 given = block.scatter, block.slopes, block.ridge, positive
                 state = block.covariance, block.coefficients, block.pivots
                 block.change = kernels.blocks.glasso_sweep(*given, *state, inner, relaxation)
                 block.sweeps += 1
+                block.adapt(last)
                 logger.debug("Glasso sweep %d: change %.1e", block.sweeps, block.change)
         return self.change < np.inf
 
@@ -161,6 +162,14 @@ class _Block:
     pivots: Floats
     change: float = 1.0
     sweeps: int = 0
+    relaxation: float = 1.0
+
+    def adapt(self, last_change: float) -> None:
+        """Overshoot more while the sweeps crawl, as they do on long chains of close correlations."""
+        if self.sweeps == 1 or self.change > 1.5 * last_change:
+            self.relaxation = _OVER_RELAXATION
+        elif self.sweeps > 4 and self.change > max(0.7, self.relaxation - 0.85) * last_change:
+            self.relaxation += (1.9 - self.relaxation) / 8
 
     def part(self, nodes: Indices) -> "_Block":
         if np.array_equal(nodes, self.nodes):

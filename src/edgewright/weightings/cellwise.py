@@ -31,7 +31,12 @@ class Cellwise(Weighting):
     cutoff: float | None = setting(low=2.0)
 
     def weigh(self, evidence: Evidence) -> Trust:
-        return self.rows.weigh(evidence)
+        trust = self.rows.weigh(evidence)
+        if evidence.cells is None:
+            return trust
+        # A row that is mostly bad cells is a bad row, though what is left of it may look ordinary.
+        sound = evidence.cells.mean(axis=1) <= evidence.samples.observed_share / 2
+        return attrs.evolve(trust, weights=trust.weights * sound)
 
     def find_cells(self, evidence: Evidence) -> Flags:
         samples, matrix = evidence.samples, evidence.matrix

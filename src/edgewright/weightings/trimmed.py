@@ -70,5 +70,5 @@ def _stuck_rows(samples: Samples) -> Flags:
     """Rows that repeat, or nearly so, where they are a minority and the other rows are continuous."""
     n = samples.n_samples
     stuck = np.maximum(samples.repeats, samples.clump_sizes) >= max(_SMALLEST_CLUMP, 0.01 * n)
-    continuous = 2 * samples.profile.coarse.sum() <= len(samples.nodes) and 2 * stuck.sum() < n
+    continuous = 2 * samples.irregular.sum() <= len(samples.nodes) and 2 * stuck.sum() < n
     return stuck if continuous and 2 * (1 / samples.repeats[~stuck]).sum() > (~stuck).sum() else np.zeros(n, bool)
