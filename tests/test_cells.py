@@ -76,6 +76,10 @@ def test_ordinary_values_are_not_outliers(shape, rng):
     assert (strongest["target"] - strongest["source"] == 1).all()
 
 
+def test_rows_of_small_counts_repeat_by_chance(rng):
+    assert ew.fit(SHAPES["counts"](ref.chain(600, 3, rng) + 0.5, rng)).outlier_rows.mean() < 0.02
+
+
 def test_a_wild_value_in_a_rating_scale_is_flagged(rng):
     data = SHAPES["ratings"](ref.chain(300, 8, rng), rng)
     data[5, 2] = 999

@@ -56,5 +56,5 @@ def profile(values: Floats) -> Profile:
     lopsided = np.abs(high[:, 1] + low[:, 1] - 2 * centre) > ranges[:, 1] * (0.1 + 4 / np.sqrt(np.maximum(counts, 1)))
     skewed = (lopsided | tied) & ~few_levels & (levels > 2)
     return Profile(
-        centre, spread, tied, tied | few_levels, skewed, np.where(ranges[:, 0] > 0, 20 * ranges[:, 0], np.inf)
+        centre, spread, tied, tied | few_levels, skewed, np.where(ranges[:, 0] > 0, 12 * ranges[:, 0], np.inf)
     )

@@ -84,8 +84,8 @@ def _dependence(graph: Graph, nodes: Nodes) -> str | None:
     spreads = np.sqrt(scatter.diagonal())
     involved = np.abs(np.linalg.eigh(scatter / np.outer(spreads, spreads))[1][:, 0]) > 1e-6
     return (
-        f"The columns {listing(node for node, flag in zip(nodes, involved, strict=True) if flag)} determine each other, "
-        "as parts and their total do, so the edges among them reflect that rule. Drop one of them."
+        f"The columns {listing(node for node, flag in zip(nodes, involved, strict=True) if flag)} determine "
+        "each other, as parts and their total do, so the edges among them reflect that rule. Drop one of them."
     )
 
 

@@ -70,5 +70,10 @@ def _stuck_rows(samples: Samples) -> Flags:
     """Rows that repeat, or nearly so, where they are a minority and the other rows are continuous."""
     n = samples.n_samples
     stuck = np.maximum(samples.repeats, samples.clump_sizes) >= max(_SMALLEST_CLUMP, 0.01 * n)
-    continuous = 2 * samples.irregular.sum() <= len(samples.nodes) and 2 * stuck.sum() < n
-    return stuck if continuous and 2 * (1 / samples.repeats[~stuck]).sum() > (~stuck).sum() else np.zeros(n, bool)
+    if not 0 < stuck.sum() < n / 2:
+        return np.zeros(n, bool)
+    # In a continuous column no value is common, and so rows do not repeat by chance.
+    others = np.sort(samples.with_gaps()[~stuck], axis=0)
+    run = max(len(others) // 10, _SMALLEST_CLUMP)
+    discrete = (others[run:] == others[:-run]).any(axis=0) | samples.profile.coarse
+    return stuck if 2 * discrete.sum() <= len(discrete) else np.zeros(n, bool)
