@@ -4,10 +4,17 @@ import re
 from pathlib import Path
 
 import edgewright as ew
-from edgewright.penalties import L1, MC, Tikhonov
+from edgewright.core.solver import refusal_of
+from edgewright.penalties import L1, MC, Group, JointLog, Tikhonov
 
 PAGE = Path(__file__).with_name("solvers.md")
-PENALTIES = {"l1": L1(1), "MC": MC(1, 1), "MC + Tikhonov": MC(1, 1) + Tikhonov(1)}
+PENALTIES = {
+    "l1": L1(1),
+    "MC": MC(1, 1),
+    "MC + Tikhonov": MC(1, 1) + Tikhonov(1),
+    "joint log": JointLog(1, 1),
+    "group or fused": Group(1),
+}
 
 
 def built_in(role):
@@ -20,14 +27,14 @@ def table():
     for name, model in built_in("model").items():
         answers = {}
         for label, penalty in PENALTIES.items():
-            willing = [solver for solver in solvers.values() if not solver.refusal(model, penalty)]
+            willing = [solver for solver in solvers.values() if not refusal_of(solver, model, penalty)]
             fastest = max(willing, key=lambda solver, penalty=penalty: solver.speed(model, penalty))
             row = [
                 "**yes**"
                 if solver is fastest
                 else "yes"
                 if solver in willing
-                else f"no: {solver.refusal(model, penalty)}"
+                else f"no: {refusal_of(solver, model, penalty)}"
                 for solver in solvers.values()
             ]
             answers.setdefault(" | ".join(row), []).append(label)

@@ -92,7 +92,7 @@ def test_a_path_starts_each_fit_from_the_last(rng):
         ("glasso", {"tol": 0}, "tol must be"),
         ("glasso", {"solver": "admm"}, r"Unknown solver.*'newton'"),
         ("glasso", {"solver": "qp"}, r"QP cannot take Precision.*'glasso', 'newton', 'pd-mc'"),
-        ("cgl", {"solver": "glasso"}, r"Glasso cannot take Laplacian.*'newton', 'pd-mc', 'qp'"),
+        ("cgl", {"solver": "glasso"}, r"Glasso cannot take Laplacian.*'newton', 'pd-mc', 'proximal', 'qp'"),
         (ew.Recipe(models.Precision(), penalty=penalties.L1()), {"lambda1": 1}, "penalty__strength"),
         (0.1, {}, "a name or a Recipe"),
     ],

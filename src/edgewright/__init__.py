@@ -13,6 +13,7 @@ from edgewright.core.errors import (
     SettingError,
 )
 from edgewright.core.fit import Fit
+from edgewright.core.fits import Fits
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
@@ -28,6 +29,7 @@ __all__ = [
     "EdgeRules",
     "EdgewrightError",
     "Fit",
+    "Fits",
     "InputError",
     "NoSolutionError",
     "Point",

@@ -1,94 +1,73 @@
 """The functions that users call."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-import attrs
-
-from edgewright.core.context import Context
 from edgewright.core.errors import ConvergenceWarning, SettingError
 from edgewright.core.fit import Fit
-from edgewright.core.loop import Outcome, settle
+from edgewright.core.fits import Fits
+from edgewright.core.groups import aligned, split
 from edgewright.core.recipe import Recipe
-from edgewright.core.table import Table, covariance_table, samples_table
-from edgewright.core.threads import threads_for
+from edgewright.core.run import Tables, run
+from edgewright.core.settings import check_number
+from edgewright.core.table import covariance_table, samples_table
 from edgewright.planning import plan
 
 
-def fit(data: Any, method: str | Recipe = "auto", **settings: Any) -> Fit:
-    """Learn a graph from an array or data frame whose rows are samples and whose columns are nodes.
+def fit(data: Any, method: str | Recipe = "auto", *, groups: Any = None, **settings: Any) -> Any:
+    """Learn a graph from an array or data frame whose rows are samples and whose columns are nodes, and return a Fit.
 
     `method` is a registered name or a Recipe. A setting that is given applies to the data as they are, and one that
     is left out is chosen from them. Any method also takes `solver`, `selector`, `transform` and `tol`, and the edge
     rules `allowed`, `forbidden`, `unpenalised` and `multipliers`.
+
+    With `groups`, a label for each row or a column's name, or with a mapping from labels to tables as the data, the
+    groups are fitted jointly and the result is Fits, a mapping from each label to its Fit.
     """
     recipe = plan(method, settings, has_rows=True)
-    return warned(run(samples_table(data), [recipe]))[0]
+    return results(sample_tables(data, groups), [recipe])[0]
 
 
-def fit_covariance(covariance: Any, n_samples: float, method: str | Recipe = "auto", **settings: Any) -> Fit:
-    """Like `fit`, from a covariance or correlation matrix and the number of rows behind it."""
+def fit_covariance(covariance: Any, n_samples: Any, method: str | Recipe = "auto", **settings: Any) -> Any:
+    """Like `fit`, from a covariance or correlation matrix and the number of rows behind it, or mappings of them."""
     recipe = plan(method, settings, has_rows=False)
-    return warned(run(covariance_table(covariance, n_samples), [recipe]))[0]
+    return results(_covariance_tables(covariance, n_samples), [recipe])[0]
 
 
-def fit_path(data: Any, method: str | Recipe, setting: str, values: Iterable[Any], **settings: Any) -> list[Fit]:
-    """One fit for each value of a setting, in the order given, each started from the one before."""
+def fit_path(
+    data: Any, method: str | Recipe, setting: str, values: Iterable[Any], *, groups: Any = None, **settings: Any
+) -> list[Any]:
+    """One result for each value of a setting, in the order given, each started from the one before."""
     recipes = _plan_path(method, setting, values, settings, has_rows=True)
-    return warned(run(samples_table(data), recipes))
+    return results(sample_tables(data, groups), recipes)
 
 
 def fit_covariance_path(
-    covariance: Any, n_samples: float, method: str | Recipe, setting: str, values: Iterable[Any], **settings: Any
-) -> list[Fit]:
+    covariance: Any, n_samples: Any, method: str | Recipe, setting: str, values: Iterable[Any], **settings: Any
+) -> list[Any]:
     """Like `fit_path`, from a covariance or correlation matrix."""
     recipes = _plan_path(method, setting, values, settings, has_rows=False)
-    return warned(run(covariance_table(covariance, n_samples), recipes))
+    return results(_covariance_tables(covariance, n_samples), recipes)
 
 
-def run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
-    """Fit planned recipes to a checked table."""
-    with threads_for(len(table.data.nodes)):
-        return _run(table, recipes)
+def sample_tables(data: Any, groups: Any, row_word: str = "row") -> Tables:
+    if isinstance(data, Mapping):
+        if groups is not None:
+            raise SettingError("Give either a mapping of tables or groups=, not both.")
+        return aligned(data, lambda _, part: samples_table(part, row_word))
+    return (
+        {None: samples_table(data, row_word)} if groups is None else sample_tables(split(data, groups), None, row_word)
+    )
 
 
-def _run(table: Table, recipes: Sequence[Recipe]) -> list[Fit]:
-    fits: list[Fit] = []
-    outcome: Outcome | None = None
-    for recipe in recipes:
-        assert recipe.transform is not None and recipe.weighting is not None  # noqa: PT018
-        if not fits or (recipe.transform, recipe.model) != (fits[-1].recipe.transform, fits[-1].recipe.model):
-            scale = recipe.transform.scale(table.data, recipe.model)
-            groups, outcome = (scale.apply(table.data),), None
-        context = Context(groups, recipe.model, recipe.weighting, list(table.notes))
-        recipe = recipe.replace(
-            weighting=recipe.weighting.resolve(context),
-            penalty=recipe.penalty.resolve(context),
-            edges=attrs.evolve(recipe.edges, columns=table.columns, strangers=table.strangers),
-        )
-        if recipe.selector is None:
-            outcome, selection = settle(groups, recipe, outcome), None
-        else:
-            choice = recipe.selector.select(groups, recipe)
-            recipe, outcome, selection = choice.recipe, choice.outcome, choice.selection
-            context.notes.extend(choice.notes)
-        fits.append(
-            Fit(
-                nodes=list(table.data.nodes),
-                dropped=table.dropped,
-                n_samples=table.data.n_samples,
-                recipe=recipe,
-                selection=selection,
-                notes=tuple(context.notes),
-                graph=outcome[0],
-                scale=scale,
-                empty_rows=table.empty_rows,
-                n_gaps=table.n_gaps,
-                columns=table.columns,
-            )
-        )
-    return fits
+def _covariance_tables(covariance: Any, n_samples: Any) -> Tables:
+    if not isinstance(covariance, Mapping):
+        return {None: covariance_table(covariance, n_samples)}
+    sizes = n_samples if isinstance(n_samples, Mapping) else dict.fromkeys(covariance, n_samples)
+    for label in covariance:
+        check_number(f"n_samples for the group {label!r}", sizes.get(label), low=2)
+    return aligned(covariance, lambda label, matrix: covariance_table(matrix, sizes[label]))
 
 
 def _plan_path(
@@ -96,21 +75,23 @@ def _plan_path(
 ) -> list[Recipe]:
     if not isinstance(setting, str) or isinstance(values, str) or not isinstance(values, Iterable):
         raise SettingError("A path takes a setting's name and then its values, such as 'lambda1', [0.3, 0.1].")
-    settings = {name: list(value) if isinstance(value, Iterator) else value for name, value in settings.items()}
     if setting in settings:
         raise SettingError(f"{setting} is the setting that the path varies, so it cannot also be given.")
+    settings = {name: list(value) if isinstance(value, Iterator) else value for name, value in settings.items()}
     return [plan(method, {**settings, setting: value}, has_rows) for value in values]
 
 
-def warned(fits: list[Fit]) -> list[Fit]:
-    """Pass the fits on, with a warning at the caller's line for anything that should not go unnoticed."""
-    for each in fits:
-        for note in each.notes:
-            warnings.warn(note, stacklevel=3)
-        if not each.converged:
+def results(tables: Tables, recipes: Sequence[Recipe]) -> list[Fit | Fits]:
+    """Run the recipes, with a warning at the user's line for anything that should not go unnoticed."""
+    runs = run(tables, recipes)
+    for note in dict.fromkeys(note for fits in runs for each in fits.values() for note in each.notes):
+        warnings.warn(note, stacklevel=3)
+    for fits in runs:
+        if not fits.converged:
+            worst = max(fits.values(), key=lambda each: each.residual)
             message = (
-                f"The fit has not converged: its residual is {each.residual:.1e}, above tol={each.recipe.tol:g}. "
+                f"The fit has not converged: its residual is {worst.residual:.1e}, above tol={worst.recipe.tol:g}. "
                 "Try another solver or a stronger penalty."
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-    return fits
+    return [fits[None] if list(fits) == [None] else fits for fits in runs]

@@ -29,11 +29,15 @@ def edgewright_register(registry: "Registry") -> None:
     registry.add_penalty("l1", penalties.L1)
     registry.add_penalty("mc", penalties.MC)
     registry.add_penalty("tikhonov", penalties.Tikhonov)
+    registry.add_penalty("group", penalties.Group)
+    registry.add_penalty("fused", penalties.Fused)
+    registry.add_penalty("joint-log", penalties.JointLog)
 
     registry.add_solver("newton", solvers.Newton)
     registry.add_solver("pd-mc", solvers.PrimalDual)
     registry.add_solver("qp", solvers.QP)
     registry.add_solver("glasso", solvers.Glasso)
+    registry.add_solver("proximal", solvers.Proximal)
 
     registry.add_selector("ebic", selectors.EBIC)
     registry.add_selector("cv", selectors.CrossValidation)

@@ -8,9 +8,10 @@ import attrs
 import numpy as np
 
 from edgewright.core.errors import SettingError, listing, unknown
+from edgewright.core.joint import joint_terms
 from edgewright.core.recipe import Recipe
 from edgewright.core.settings import check_number, fields_of, gives_units
-from edgewright.core.solver import Solver
+from edgewright.core.solver import Solver, refusal_of
 from edgewright.registry import Factory, get_registry
 from edgewright.transforms import AsGiven, Standardise
 from edgewright.weightings import Uniform
@@ -23,6 +24,7 @@ _NOT_NEGATIVE = ("lambda1", "lambda2", "gamma", "kappa")
 
 def plan(method: str | Recipe, settings: dict[str, Any], has_rows: bool) -> Recipe:
     recipe = _build(method, dict(settings))
+    _check_coupling(recipe)
     weighting = recipe.weighting or Uniform()
     selector = recipe.selector
     if selector is None and recipe.penalty.needs_strength:
@@ -97,18 +99,28 @@ def _change_parts(recipe: Recipe, settings: dict[str, Any]) -> Recipe:
     return recipe.replace(weighting=changed(recipe.weighting), penalty=recipe.penalty.map(changed))
 
 
+def _check_coupling(recipe: Recipe) -> None:
+    terms = joint_terms(recipe.penalty)
+    if len(terms) > 1:
+        raise SettingError(f"A penalty can have one term that couples the groups, not {listing(terms)}.")
+    if terms and getattr(terms[0], "needs_even_shrinkage", False) and not recipe.penalty.convex:
+        raise SettingError(f"{type(terms[0]).__name__} has no exact prox beside a concave penalty. Use L1 with it.")
+
+
 def _solver(recipe: Recipe) -> Solver:
     model, penalty, solver = recipe.model, recipe.penalty, recipe.solver
     if isinstance(solver, str):
         solver = get_registry().find("solver", solver).factory()
-    if solver is not None and (reason := solver.refusal(model, penalty)) is None:
+    if solver is not None and (reason := refusal_of(solver, model, penalty)) is None:
         return solver
     candidates = {entry.name: entry.factory() for entry in get_registry().of("solver")}
-    willing = {name: each for name, each in sorted(candidates.items()) if each.refusal(model, penalty) is None}
+    willing = {name: each for name, each in sorted(candidates.items()) if refusal_of(each, model, penalty) is None}
     if solver is not None:
         raise SettingError(
             f"The solver {type(solver).__name__} cannot take {model!r} with the penalty {penalty!r}: {reason}. "
             f"The solvers that can are {listing(willing)}."
         )
+    if not willing:
+        raise SettingError(f"No solver takes {model!r} with the penalty {penalty!r}.")
     fastest: Solver = max(willing.values(), key=lambda each: each.speed(model, penalty))
     return fastest

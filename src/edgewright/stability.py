@@ -6,27 +6,29 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from edgewright.api import run, warned
-from edgewright.core.data import Samples
+from edgewright.api import results, sample_tables
+from edgewright.core.data import resample
 from edgewright.core.errors import EdgewrightError, NoSolutionError
 from edgewright.core.fit import Fit
+from edgewright.core.fits import Fits
 from edgewright.core.recipe import Recipe
+from edgewright.core.run import Tables, run
 from edgewright.core.settings import check_number
-from edgewright.core.table import Table, samples_table
+from edgewright.core.table import Table
 from edgewright.planning import plan
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EdgeWeights = dict[tuple[object, object], float]
+EdgeWeights = dict[tuple[object, object, object], float]
 
 
 @attrs.frozen(eq=False, repr=False)
 class Stability:
     #: The fit to all rows.
-    fit: Fit
+    fit: Fit | Fits
     #: Every edge of any fit: `source`, `target`, its `weight` in `fit`, its `frequency` over the resamples, and the
-    #: interval from `low` to `high` of its weight in them, where an absent edge counts as 0.
+    #: interval from `low` to `high` of its weight in them, where an absent edge counts as 0. With groups, `group` too.
     edges: "pd.DataFrame"
     resamples: int
     #: Why each resample that failed did so, by its number. These count in no frequency or interval.
@@ -48,6 +50,7 @@ def bootstrap(
     data: Any,
     method: str | Recipe = "auto",
     *,
+    groups: Any = None,
     resamples: int = 100,
     block: int = 1,
     level: float = 0.95,
@@ -56,7 +59,7 @@ def bootstrap(
     progress: bool = True,
     **settings: Any,
 ) -> Stability:
-    """Repeat the whole fit, tuning included, on rows drawn with replacement.
+    """Repeat the whole fit, tuning included, on rows drawn with replacement, within each group if there are any.
 
     For a time series, `block` is the length of the runs of consecutive rows that are drawn. `n_jobs` is joblib's, and
     does not change the result. Progress is shown where the output is a terminal or a notebook.
@@ -65,40 +68,45 @@ def bootstrap(
     from rich.console import Console
     from rich.progress import track
 
-    recipe, table = plan(method, settings, has_rows=True), samples_table(data)
+    recipe, tables = plan(method, settings, has_rows=True), sample_tables(data, groups)
     check_number("resamples", resamples, low=2, whole=True)
-    check_number("block", block, low=1, high=table.data.n_samples // 2 + 1, whole=True)
+    check_number(
+        "block", block, low=1, high=min(table.data.n_samples for table in tables.values()) // 2 + 1, whole=True
+    )
     check_number("level", level, high=1, above=True)
     check_number("seed", seed, whole=True)
-    fit = warned(run(table, [recipe]))[0]
-    jobs = (delayed(_fit_resample)(table, recipe, block, (seed, number)) for number in range(resamples))
+    fit = results(tables, [recipe])[0]
+    jobs = (delayed(_fit_resample)(tables, recipe, block, (seed, number)) for number in range(resamples))
     console = Console(stderr=True)
     quiet = not (progress and (console.is_terminal or console.is_jupyter))
     running = Parallel(n_jobs, return_as="generator")(jobs)
-    results = list(track(running, "Resampling", total=resamples, console=console, transient=True, disable=quiet))
-    failures = {number: result for number, result in enumerate(results) if isinstance(result, str)}
+    answers = list(track(running, "Resampling", total=resamples, console=console, transient=True, disable=quiet))
+    failures = {number: result for number, result in enumerate(answers) if isinstance(result, str)}
     if len(failures) == resamples:
         raise NoSolutionError(f"Every resample failed. {failures[0]}")
-    graphs = [result for result in results if not isinstance(result, str)]
-    return Stability(fit, _edge_table(_edge_weights(fit), graphs, level), resamples, failures)
+    graphs = [result for result in answers if not isinstance(result, str)]
+    edges = _edge_table(_edge_weights(fit if isinstance(fit, Fits) else Fits({None: fit})), graphs, level)
+    return Stability(fit, edges if isinstance(fit, Fits) else edges.drop(columns="group"), resamples, failures)
 
 
-def _fit_resample(table: Table, recipe: Recipe, block: int, seed: tuple[int, int]) -> EdgeWeights | str:
+def _fit_resample(tables: Tables, recipe: Recipe, block: int, seed: tuple[int, int]) -> EdgeWeights | str:
     """A failure is returned as its reason, since an exception would abort the other resamples."""
-    assert isinstance(table.data, Samples)
-    n = table.data.n_samples
-    # The runs wrap around, so that the first and last rows are drawn as often as the others.
-    firsts = np.random.default_rng(seed).integers(n, size=math.ceil(n / block))
-    rows = (firsts[:, None] + np.arange(block)).ravel()[:n] % n
+    rng, rows = np.random.default_rng(seed), []
+    for n in (int(table.data.n_samples) for table in tables.values()):
+        # The runs wrap around, so that the first and last rows are drawn as often as the others.
+        firsts = rng.integers(n, size=math.ceil(n / block))
+        rows.append((firsts[:, None] + np.arange(block)).ravel()[:n] % n)
     try:
-        (fit,) = run(Table(table.data.take(rows)[0], table.columns, strangers=table.strangers), [recipe])
+        drawn = zip(tables.items(), resample([table.data for table in tables.values()], rows)[0], strict=True)
+        (fits,) = run({label: Table(data, t.columns, strangers=t.strangers) for (label, t), data in drawn}, [recipe])
     except EdgewrightError as error:
         return str(error)
-    return _edge_weights(fit) if fit.converged else f"It did not converge (residual {fit.residual:.1e})."
+    return _edge_weights(fits) if fits.converged else "It did not converge."
 
 
-def _edge_weights(fit: Fit) -> EdgeWeights:
-    return {(source, target): weight for source, target, weight in fit.edges.itertuples(index=False)}
+def _edge_weights(fits: Fits) -> EdgeWeights:
+    edges = ((label, edge) for label, fit in fits.items() for edge in fit.edges.itertuples(index=False))
+    return {(label, source, target): weight for label, (source, target, weight) in edges}
 
 
 def _edge_table(whole: EdgeWeights, graphs: list[EdgeWeights], level: float) -> "pd.DataFrame":
@@ -109,7 +117,7 @@ def _edge_table(whole: EdgeWeights, graphs: list[EdgeWeights], level: float) -> 
     for column, graph in enumerate(graphs):
         weights[[place[pair] for pair in graph], column] = list(graph.values())
     low, high = np.quantile(weights, [(1 - level) / 2, (1 + level) / 2], axis=1)
-    table = pd.DataFrame(pairs, columns=["source", "target"]).assign(
+    table = pd.DataFrame(pairs, columns=["group", "source", "target"]).assign(
         weight=[whole.get(pair, 0.0) for pair in pairs], frequency=(weights != 0).mean(axis=1), low=low, high=high
     )
     return table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)

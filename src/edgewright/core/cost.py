@@ -26,13 +26,20 @@ class Cost:
         slope = float(np.ravel(penalty.slope(np.zeros(1)))[0])
         if not 0 <= slope < np.inf:
             raise SettingError(f"{penalty!r} has the slope {slope} at 0, where it must be finite and not negative.")
-        entry, ridge = np.zeros((2, model.size(len(nodes))))
+        cost = cls.laid_out(factor * slope, factor * penalty.ridge, rules, model, nodes)
+        curved = slope > 0 and any(not term.linear and term.slope(np.zeros(1)) for term in penalty.terms)
+        return cls(cost.entry, cost.ridge, penalty, slope) if curved else cost
+
+    @classmethod
+    def laid_out(cls, slope: float, ridge: float, rules: EdgeRules, model: Model, nodes: Nodes) -> "Cost":
+        """The same slope and ridge on every edge, as the model counts them, and then the rules for single edges."""
+        entries, ridges = np.zeros((2, model.size(len(nodes))))
         pairs = slice(pair_count(len(nodes)))
-        entry[pairs] = factor * model.edge_multiplicity * slope
-        if penalty.ridge:
-            ridge[pairs] = factor * model.edge_multiplicity * penalty.ridge
-        rules.apply(nodes, entry[pairs], ridge[pairs])
-        return cls(entry, ridge) if penalty.convex or slope == 0 else cls(entry, ridge, penalty, slope)
+        entries[pairs] = model.edge_multiplicity * slope
+        if ridge:
+            ridges[pairs] = model.edge_multiplicity * ridge
+        rules.apply(nodes, entries[pairs], ridges[pairs])
+        return cls(entries, ridges)
 
     def slopes(self, index: Indices, values: Floats) -> Floats:
         """The weights of the l1 penalty that touches the concave part at these values, and lies above it elsewhere."""

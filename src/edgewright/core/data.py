@@ -1,5 +1,6 @@
 """The two things that a graph is fitted to: rows of samples, or a covariance matrix."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
@@ -148,18 +149,6 @@ class Samples:
             moments.scatter.flat[:: len(self.nodes) + 1] += weights @ self.gaps / weights.sum() * self.profile.spread**2
         return moments
 
-    def take(self, rows: Indices) -> tuple["Samples", Indices]:
-        """Some of the rows, in the columns that still vary among them, and which columns those are."""
-        values = self.with_gaps()[rows]
-        columns = np.flatnonzero(np.fmax.reduce(values) > np.fmin.reduce(values))
-        if len(columns) < 2:
-            raise InputError("Fewer than 2 columns vary among the rows that were drawn.")
-        if len(columns) < len(self.nodes):
-            values = np.ascontiguousarray(values[:, columns])
-            values = values[~np.isnan(values).all(axis=1)]
-        copies = self.copies * float(np.bincount(rows)[rows].mean())
-        return Samples.of(values, tuple(self.nodes[column] for column in columns), copies), columns
-
 
 @attrs.frozen(eq=False)
 class Covariance:
@@ -180,3 +169,24 @@ class Covariance:
 
 
 Data = Samples | Covariance
+
+
+def keep_columns(data: Data, columns: Indices) -> Data:
+    if np.array_equal(columns, np.arange(len(data.nodes))):
+        return data
+    nodes = tuple(data.nodes[column] for column in columns)
+    if isinstance(data, Covariance):
+        return Covariance(data.matrix[np.ix_(columns, columns)], data.n_samples, nodes)
+    return Samples.of(np.ascontiguousarray(data.with_gaps()[:, columns]), nodes, data.copies)
+
+
+def resample(groups: Sequence[Data], rows: Sequence[Indices]) -> tuple[tuple[Samples, ...], Indices]:
+    """Some rows of each group, in the columns that still vary within all of them, and which columns those are."""
+    drawn = [(data, index) for data, index in zip(groups, rows, strict=True) if isinstance(data, Samples)]
+    tables = [data.with_gaps()[index] for data, index in drawn]
+    columns = np.flatnonzero(np.all([np.fmax.reduce(table) > np.fmin.reduce(table) for table in tables], axis=0))
+    if len(columns) < 2:
+        raise InputError("Fewer than 2 columns vary among the rows that were drawn.")
+    nodes = tuple(groups[0].nodes[column] for column in columns)
+    copies = [data.copies * float(np.bincount(index)[index].mean()) for data, index in drawn]
+    return tuple(Samples.of(t.take(columns, axis=1), nodes, c) for t, c in zip(tables, copies, strict=True)), columns

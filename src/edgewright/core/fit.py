@@ -1,5 +1,6 @@
 """The result of a fit, in the data's own units and names."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +11,12 @@ from numpy.typing import NDArray
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Nodes
 from edgewright.core.errors import listing
-from edgewright.core.loop import Graph
 from edgewright.core.prediction import Prediction
 from edgewright.core.recipe import Recipe
+from edgewright.core.reweighting import Graph
 from edgewright.core.selector import Selection
 from edgewright.core.settings import describe
+from edgewright.core.table import Table
 from edgewright.core.transform import Scale
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ class Fit:
     """A learned graph."""
 
     #: The node names, in the matrix's order.
-    nodes: list[object]
+    nodes: list[Hashable]
     #: The columns that were left out, because they are empty or constant.
     dropped: list[object]
     n_samples: float
@@ -45,8 +47,33 @@ class Fit:
     _empty_rows: Flags | None
     _n_gaps: int
 
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        scale: Scale,
+        graph: Graph,
+        recipe: Recipe,
+        selection: Selection | None,
+        notes: tuple[str, ...],
+    ) -> "Fit":
+        """A fit keeps what it needs to know of the table, and not the table."""
+        return cls(
+            nodes=list(table.data.nodes),
+            dropped=table.dropped,
+            n_samples=table.data.n_samples,
+            recipe=recipe,
+            selection=selection,
+            notes=table.notes + notes,
+            graph=graph,
+            scale=scale,
+            columns=table.columns,
+            empty_rows=table.empty_rows,
+            n_gaps=table.n_gaps,
+        )
+
     @property
-    def transformed(self) -> list[object]:
+    def transformed(self) -> list[Hashable]:
         """The nodes for which `matrix`, `covariance` and `location` are in normal scores, not the data's units."""
         return [self.nodes[column] for column in sorted(self._scale.curves)]
 
@@ -108,8 +135,8 @@ class Fit:
         """The cells that the weighting set aside one by one. A weighting of whole rows flags none."""
         flags = np.zeros((len(self.sample_weights), len(self._columns)), bool)
         if (cells := self._graph.moments.cells) is not None:
-            kept = set(self.nodes)
-            flags[:, [name in kept for name in self._columns]] = self._with_empty_rows(cells)
+            place = {name: k for k, name in enumerate(self._columns)}
+            flags[:, [place[node] for node in self.nodes]] = self._with_empty_rows(cells)
         return flags
 
     def fill(self, table: Any) -> Any:

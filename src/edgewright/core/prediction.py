@@ -9,7 +9,7 @@ import numpy as np
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Nodes
 from edgewright.core.errors import InputError, listing
-from edgewright.core.loop import Graph
+from edgewright.core.reweighting import Graph
 from edgewright.core.table import numbers, refuse_huge
 from edgewright.core.transform import Scale
 

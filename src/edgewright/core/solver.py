@@ -1,9 +1,15 @@
 """The Solver role: how is one penalised log-determinant problem minimised?"""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar
 
+import attrs
+import numpy as np
+
+from edgewright.core.cost import Cost
 from edgewright.core.errors import NoSolutionError
+from edgewright.core.joint import JointProblem, ProximalPenalty
 from edgewright.core.model import Model
 from edgewright.core.penalty import Penalty
 from edgewright.core.point import Point
@@ -18,6 +24,8 @@ class Solver(ABC):
 
     #: Whether `solve` takes a concave cost. If not, the core hands it a sequence of convex ones.
     takes_concave: ClassVar[bool] = False
+    #: Whether it has `solve_jointly`, for penalties that couple the groups through a prox.
+    takes_prox: ClassVar[bool] = False
 
     @abstractmethod
     def solve(self, problem: Problem, start: Point | None, tol: float) -> Point:
@@ -26,6 +34,10 @@ class Solver(ABC):
         `start` is the solution of a nearby problem, and `problem.start(start)` makes a feasible point of it.
         """
 
+    def solve_jointly(self, joint: JointProblem, starts: Sequence[Point | None], tol: float) -> list[Point]:
+        """Like `solve`, for all groups at once."""
+        raise NotImplementedError
+
     def refusal(self, model: Model, penalty: Penalty) -> str | None:
         """Why this solver cannot take such problems, or None if it can."""
         return None
@@ -33,6 +45,39 @@ class Solver(ABC):
     def speed(self, model: Model, penalty: Penalty) -> int:
         """A rough rank. A recipe that names no solver gets the highest among those that accept it."""
         return 0
+
+
+def refusal_of(solver: Solver, model: Model, penalty: Penalty) -> str | None:
+    """The solver's own reason, or the one that follows from what it declares."""
+    if not solver.takes_prox and any(isinstance(term, ProximalPenalty) for term in penalty.terms):
+        return "it solves one group at a time, and this penalty couples them through its prox"
+    return solver.refusal(model, penalty)
+
+
+def minimise_jointly(
+    joint: JointProblem, solver: Solver, starts: Sequence[Point | None], tol: float
+) -> tuple[list[Point], list[float]]:
+    """Run the solver to a stationary point of all groups, and return the points with their residuals."""
+    if joint.coupling is None:
+        results = [minimise(each, solver, start, tol) for each, start in zip(joint.problems, starts, strict=True)]
+        return [point for point, _ in results], [residual for _, residual in results]
+    if joint.needs_prox:
+        weights = joint.coupling.weights * joint.coupling.penalty.joint_value(np.ones((len(starts), 1)))
+        # A penalty on differences lets the groups run away together, which only their pooled scatter can stop.
+        pooled = attrs.evolve(joint.problems[0], scatter=np.mean([each.scatter for each in joint.problems], axis=0))
+        pooled.model.check_solvable(attrs.evolve(pooled, cost=Cost(pooled.cost.entry + weights, pooled.cost.ridge)))
+        points = solver.solve_jointly(joint, starts, tol)
+        return points, joint.residuals(points)
+    # Block descent. Each group's problem lies above the joint one and touches it, so the objective never rises.
+    points, residuals = [each.start(start) for each, start in zip(joint.problems, starts, strict=True)], [1.0]
+    for _ in range(_MAX_ROUNDS):
+        target, stalled = max(tol / 2, min(max(residuals), 0.1) / 10), False
+        for group, point in enumerate(points):
+            points[group], reached = minimise(joint.alone(group, points), solver, point, target)
+            stalled |= reached > target
+        if max(residuals := joint.residuals(points)) <= tol or stalled:
+            break
+    return points, residuals
 
 
 def minimise(problem: Problem, solver: Solver, start: Point | None, tol: float) -> tuple[Point, float]:

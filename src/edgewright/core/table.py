@@ -1,6 +1,7 @@
 """The checks that turn what a user passes into clean data."""
 
 from collections import Counter
+from collections.abc import Hashable
 from typing import Any
 
 import attrs
@@ -28,7 +29,7 @@ class Table:
     #: Which of the rows that came in are empty, and so not in `data`.
     empty_rows: Flags | None = None
     #: Pairs of columns that no row holds together.
-    strangers: tuple[tuple[object, object], ...] = ()
+    strangers: tuple[tuple[Hashable, Hashable], ...] = ()
     notes: tuple[str, ...] = ()
 
     @property

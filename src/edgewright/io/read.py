@@ -12,7 +12,7 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
-from edgewright.core.errors import InputError, listing
+from edgewright.core.errors import InputError, listing, unknown
 
 #: A number, perhaps with grouped digits, a currency or a percent sign. Such are refused, never taken for text.
 _NUMBER = re.compile(
@@ -32,9 +32,11 @@ class Reading:
     has_header: bool
     #: The line that holds the columns' totals, if the last one does.
     totals: int | None
+    #: Each row's group, if a column for them was named.
+    groups: "pd.Series[str] | None" = None
 
 
-def read_table(path: Path) -> Reading:
+def read_table(path: Path, groups: str | None = None) -> Reading:
     readings = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
     # A table has too few words to judge by language. Bytes that form multi-byte characters hardly do so by chance.
     decoded = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
@@ -59,17 +61,26 @@ def read_table(path: Path) -> Reading:
         raise InputError(f"Line {top + 1} has more names than the rows below it have cells.")
     width = max(map(len, [rows[top], *body[:1]]))
     names = _names(rows[top], width) if has_header else [f"column {k + 1}" for k in range(width)]
+    folded = [name.casefold() for name in names]
+    if groups is not None and groups.casefold() not in folded:
+        raise unknown("column for the groups:", groups, filter(None, names))
+    place = None if groups is None else names.index(groups) if groups in names else folded.index(groups.casefold())
     commas = _has_decimal_commas(body, separator)
     try:
         table = pd.read_csv(
             io.StringIO(text, newline=None), sep=separator, decimal="," if commas else ".", header=None,
             names=range(width), skiprows=top + has_header, skip_blank_lines=False, skipinitialspace=True,
-            index_col=False, low_memory=False,
+            index_col=False, low_memory=False, converters=None if place is None else {place: lambda cell: cell.strip() or None},
         )  # fmt: skip
     except pd.errors.ParserError as error:
         raise InputError(f"The rows do not line up. {str(error).rpartition('error: ')[2].strip()}.") from None
     table.index += top + has_header + 1
-    return _separate_labels(table.dropna(how="all"), names, commas, has_header)
+    table = table.dropna(how="all")
+    if place is None:
+        return _separate_labels(table, names, commas, has_header)
+    others = table.drop(columns=[place]).set_axis(range(width - 1), axis=1)
+    reading = _separate_labels(others, names[:place] + names[place + 1 :], commas, has_header)
+    return attrs.evolve(reading, groups=table[place].loc[reading.table.index])
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:

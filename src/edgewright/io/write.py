@@ -13,7 +13,7 @@ _FORMULA = re.compile(r"(?![-+]?\d+(\.\d+)?$)[=+\-@\t\r]")
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        table.map(_as_text).to_csv(draft, index=False)
+        table.map(_as_text).rename(columns=_as_text).to_csv(draft, index=False)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

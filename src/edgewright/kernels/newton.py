@@ -183,3 +183,35 @@ def unexplained_shares(
         for j in range(p):
             left[j] = min(max(left[j] / curvature[j], 1e-7), 1.0)
     return shares
+
+
+@kernel
+def hessian_product(inverse: Array, heads: Array, tails: Array, a: float, b: float, step: Array, work: Array) -> Array:
+    """tr(A_e Q D Q) for each parameter, where D is the matrix of `step`. `work` has room for two copies of Q."""
+    p, real = len(inverse), inverse.dtype.type
+    product, turned, diagonal = work[0], work[1], np.zeros(p, inverse.dtype)
+    for i in range(p):
+        for k in range(p):
+            product[i, k] = 0.0
+    for e in range(len(step)):
+        if step[e] != 0.0:
+            i, j = heads[e], tails[e]
+            own, other = (real(0.5 * step[e]), real(0.0)) if i == j else (real(a * step[e]), real(b * step[e]))
+            for near, far in (i, j), (j, i):
+                out, near_row, far_row = product[near], inverse[near], inverse[far]
+                for k in range(p):
+                    out[k] += own * near_row[k] + other * far_row[k]
+    for i in range(p):
+        for k in range(p):
+            diagonal[k] += inverse[i, k] * product[i, k]
+    for top in range(0, p, 16):
+        for k in range(p):
+            for i in range(top, min(top + 16, p)):
+                turned[np.uint64(k), np.uint64(i)] = product[np.uint64(i), np.uint64(k)]
+    result = np.empty(len(step))
+    for e in range(len(step)):
+        i, j, cross = heads[e], tails[e], real(0.0)
+        for k in range(p):
+            cross += inverse[j, k] * turned[i, k]
+        result[e] = diagonal[i] if i == j else a * (diagonal[i] + diagonal[j]) + 2.0 * b * cross
+    return result

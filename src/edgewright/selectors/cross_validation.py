@@ -6,10 +6,11 @@ import attrs
 import numpy as np
 
 from edgewright.core.arrays import Floats, Indices
-from edgewright.core.data import Data, Samples
+from edgewright.core.data import Data, Samples, resample
 from edgewright.core.errors import InputError
 from edgewright.core.evidence import Evidence
 from edgewright.core.loop import pilot
+from edgewright.core.point import Point
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Candidate, Choice
 from edgewright.core.settings import setting
@@ -35,20 +36,30 @@ class CrossValidation(StrengthSelector):
     def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
         whole = Path(groups, recipe)
         reference = pilot(groups, at_strength(whole.recipe, first_guess(groups, recipe)))
-        folds = []
+        parts, judges = [], []
         for data, graph in zip(groups, reference, strict=True):
             assert isinstance(data, Samples) and graph.moments.weights is not None  # noqa: PT018
             if data.n_samples < 2 * self.folds:
                 raise InputError(f"{self.folds} folds need at least {2 * self.folds} rows, not {data.n_samples}.")
-            completed = Evidence(data, graph.moments.location, graph.point, graph.moments.cells).completed
             rows = np.arange(data.n_samples) if self.contiguous else self._shuffled(data.n_samples)
-            for held in np.array_split(rows, self.folds):
-                training, columns = data.take(np.setdiff1d(rows, held))
-                folds.append((Path((training,), recipe), completed[np.ix_(held, columns)], graph.moments.weights[held]))
+            parts.append([(np.setdiff1d(rows, held), held) for held in np.array_split(rows, self.folds)])
+            evidence = Evidence(data, graph.moments.location, graph.point, graph.moments.cells)
+            judges.append((evidence.completed, graph.moments.weights * data.n_samples))
+        folds = []
+        for fold in zip(*parts, strict=True):
+            training, columns = resample(groups, [kept for kept, _ in fold])
+            tests = [
+                (table[np.ix_(held, columns)], z[held]) for (table, z), (_, held) in zip(judges, fold, strict=True)
+            ]
+            folds.append((Path(training, recipe), tests))
 
         def score(strength: float) -> tuple[int, float]:
-            edges, losses = zip(*(_held_out(*fold, strength) for fold in folds), strict=True)
-            return round(sum(edges) / self.folds), sum(losses)
+            edges, deviance = 0, 0.0
+            for path, tests in folds:
+                for data, graph, test in zip(path.groups, path.fit(strength), tests, strict=True):
+                    edges += len(graph.point.edges)
+                    deviance += _deviance(path.refit(data, graph, graph.moments), graph.moments.location, *test)
+            return round(edges / self.folds), deviance
 
         def promise(a: Candidate, b: Candidate) -> float:
             return math.log(a.value / b.value / 1.1) if trials.best in (a, b) and a.edges != b.edges else 0.0
@@ -60,12 +71,10 @@ class CrossValidation(StrengthSelector):
         return np.random.default_rng(self.seed).permutation(n)
 
 
-def _held_out(path: Path, rows: Floats, weights: Floats, strength: float) -> tuple[int, float]:
-    """The number of edges, and the held-out deviance at the best overall scale, which weightings set differently."""
-    (graph,), (training,) = path.fit(strength), path.groups
-    point = path.refit(training, graph, graph.moments)
+def _deviance(point: Point, location: Floats, rows: Floats, weights: Floats) -> float:
+    """The held-out deviance at the best overall scale, which different weightings set differently."""
     if (total := float(weights.sum())) == 0:
-        return len(point.edges), 0.0
-    residuals, rank = rows - graph.moments.location, point.model.rank(point.n_nodes)
+        return 0.0
+    residuals, rank = rows - location, point.model.rank(point.n_nodes)
     distance = float(weights @ np.vecdot(residuals @ point.matrix(), residuals)) / total
-    return len(point.edges), total * (rank * (1 + math.log(distance / rank)) - point.logdet)
+    return total * (rank * (1 + math.log(distance / rank)) - point.logdet)

@@ -1,6 +1,5 @@
 """The evidence for each edge, and the iteration that makes it agree with the graph."""
 
-import logging
 import math
 
 import attrs
@@ -9,19 +8,12 @@ import numpy as np
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Indices, Nodes, pair_count
 from edgewright.core.cost import Cost
-from edgewright.core.loop import Graph
 from edgewright.core.model import StencilModel
 from edgewright.core.problem import Problem
+from edgewright.core.reweighting import Graph
 from edgewright.core.solver import Solver
 from edgewright.selectors.edge_prior import EdgePrior, thinned
 
-logger = logging.getLogger("edgewright")
-
-_MAX_ROUNDS = 20
-#: The share of each round's change that is taken. Pairs that compete for one signal would otherwise take turns.
-_DAMPING = 0.5
-#: The rounds end when the likely edges move by this many standard errors.
-_SETTLED = 0.15
 #: A pair stays followed while it keeps more than this share of its estimate, and a newcomer starts at no more.
 _FADED = 0.1
 _NEWCOMERS_PER_NODE = 6
@@ -68,8 +60,10 @@ class EdgeBeliefs:
         self.point, self.index = start.point, start.point.edges
         self.ridge, self.probability = np.zeros(len(self.index)), np.ones(len(self.index))
         self.expected_edges = self.evidence = 0.0
-        if (allowed & ~certain).any():
-            self._propagate()
+        self.tested = np.flatnonzero(allowed & ~certain)
+        self.prior: EdgePrior | None = None
+        #: The share of each pair's estimate that shrinkage leaves.
+        self.shares = np.zeros(self.pairs)
 
     def cost(self, threshold: float = 0.0) -> Cost:
         """The ridges on the edges whose probability reaches the threshold. All other edges are forbidden."""
@@ -83,47 +77,56 @@ class EdgeBeliefs:
         entry[self.index[kept]], ridge[self.index[kept]] = 0.0, self.ridge[kept]
         return Cost(entry, ridge)
 
-    def _propagate(self) -> None:
-        # The share of each pair's estimate that shrinkage leaves.
-        shares = np.zeros(self.pairs)
+    def begin(self) -> None:
+        """Turn the pilot's shrinkage into ridges."""
         index = self.index
         self.ridge = np.abs((self.linear[index] - self.point.fitted[index]) / self.point.parameters[index])
-        estimates = self._estimate()
-        errors = estimates.errors[index]
-        shares[index] = np.minimum(1 / (1 + self.ridge * self.sharpness * errors**2), 0.8)
-        self._refit(shares[index], errors, estimates.noise)
-        tested, prior, unit = np.flatnonzero(self.allowed & ~self.certain), None, 0
-        damping, previous = _DAMPING, math.inf
-        for count in range(1, _MAX_ROUNDS + 1):
-            estimates = self._estimate()
-            sample, counts = thinned(estimates.scores[tested])
-            if prior is None:
-                priors = [self._fit_prior(None, estimates, unit, tested[sample], counts) for unit in (0, 1)]
-                # Weights of very different sizes, as in columns of very different scales, fit the second unit only.
-                unit = int(priors[1].evidence > 1.02 * priors[0].evidence + 3)
-                prior = priors[unit]
-            prior = self._fit_prior(prior, estimates, unit, tested[sample], counts)
-            self.expected_edges, self.evidence = prior.density * len(tested) + self.certain.sum(), prior.evidence
+        self.estimates = self._estimate()
+        errors = self.estimates.errors[index]
+        self.shares[index] = np.minimum(1 / (1 + self.ridge * self.sharpness * errors**2), 0.8)
+        self._refit()
 
-            odds = self._odds_by_closeness() if count > 2 else np.ones(self.pairs)
-            self.index = index = self._follow(estimates.scores, shares > _FADED)
-            values, errors, units = estimates.values[index], estimates.errors[index], estimates.units[unit][index]
-            posterior, certain = prior.posterior(values / units, errors / units, odds[index]), self.certain[index]
-            self.probability = np.where(certain, 1.0, posterior.probability)
-            wanted = np.divide(posterior.mean * units, values, out=np.zeros(len(index)), where=values != 0)
-            steps = np.where(certain, 1.0, wanted.clip(1e-4, 0.999)) - shares[index]
-            damped = np.where(certain, 1.0, np.minimum(shares[index] + damping * steps, _FADED + 2 * shares[index]))
-            shares[:] = 0.0
-            shares[index] = damped
-            self._refit(damped, errors, estimates.noise)
+    def look(self) -> Flags:
+        """Estimate all pairs afresh and refit the prior. Return the pairs that this group would follow."""
+        self.estimates = self._estimate()
+        sample, counts = thinned(self.estimates.scores[self.tested])
+        if self.prior is None:
+            priors = [self._fit_prior(unit, self.tested[sample], counts) for unit in (0, 1)]
+            # Weights of very different sizes, as in columns of very different scales, fit the second unit only.
+            self.unit = int(priors[1].evidence > 1.02 * priors[0].evidence + 3)
+            self.prior = priors[self.unit]
+        self.prior = self._fit_prior(self.unit, self.tested[sample], counts)
+        self.expected_edges = self.prior.density * len(self.tested) + self.certain.sum()
+        self.evidence = self.prior.evidence
+        return self._follow(self.estimates.scores, self.shares > _FADED)
 
-            change = math.sqrt(((steps * values / errors) ** 2).sum() / max(self.probability.sum(), 1.0))
-            logger.info("Edge tests, round %d: change %.2f", count, change)
-            damping, previous = damping * (0.7 if change > previous else 1), change
-            if change < _SETTLED:
-                break
+    def log_ratios(self, index: Indices) -> Floats:
+        assert self.prior is not None
+        return self.prior.log_ratios(*self._standardised(self.unit, index))
 
-    def _odds_by_closeness(self) -> Floats:
+    def update(self, followed: Flags, odds: Floats, damping: float) -> float:
+        """Move the followed pairs towards their posterior means, and return how far from them they were."""
+        assert self.prior is not None
+        self.index = index = np.flatnonzero(followed)
+        (values, errors), certain, shares = (
+            self._standardised(self.unit, index),
+            self.certain[index],
+            self.shares[index],
+        )
+        posterior = self.prior.posterior(values, errors, odds[index])
+        self.probability = np.where(certain, 1.0, posterior.probability)
+        wanted = np.divide(posterior.mean, values, out=np.zeros(len(index)), where=values != 0)
+        steps = np.where(certain, 1.0, wanted.clip(1e-4, 0.999)) - shares
+        self.shares[:] = 0.0
+        self.shares[index] = np.where(certain, 1.0, np.minimum(shares + damping * steps, _FADED + 2 * shares))
+        self._refit()
+        return math.sqrt(((steps * values / errors) ** 2).sum() / max(self.probability.sum(), 1.0))
+
+    def _standardised(self, unit: int, index: Indices) -> tuple[Floats, Floats]:
+        units = self.estimates.units[unit][index]
+        return self.estimates.values[index] / units, self.estimates.errors[index] / units
+
+    def odds_by_closeness(self) -> Floats:
         """How much likelier than usual an edge is between nodes that other edges join in 2, 3 or more steps."""
         likely = self.index[self.probability > 0.9]
         (heads, tails), graph = self.ends, np.zeros((self.p, self.p), np.float32)
@@ -140,21 +143,18 @@ class EdgeBeliefs:
         # A few imagined edges and the bounds keep a small graph's chance pattern from feeding on itself.
         return np.asarray(((edges + 15) / (expected + 15)).clip(0.25, 20.0)[kinds])
 
-    def _fit_prior(
-        self, prior: EdgePrior | None, estimates: _Estimates, unit: int, sample: Indices, counts: Floats
-    ) -> EdgePrior:
-        units = estimates.units[unit][sample]
-        points = estimates.values[sample] / units, estimates.errors[sample] / units, counts
-        densest = min(0.5, _HIGHEST_DEGREE * self.p / 2 / counts.sum())
-        return (prior or EdgePrior.guess(*points, signed=not self.model.nonnegative_edges)).refitted(*points, densest)
+    def _fit_prior(self, unit: int, sample: Indices, counts: Floats) -> EdgePrior:
+        points = *self._standardised(unit, sample), counts
+        prior = self.prior or EdgePrior.guess(*points, signed=not self.model.nonnegative_edges)
+        return prior.refitted(*points, densest=min(0.5, _HIGHEST_DEGREE * self.p / 2 / counts.sum()))
 
-    def _refit(self, shares: Floats, errors: Floats, noise: float) -> None:
-        self.ridge = (1 / shares - 1) / errors**2 / self.sharpness
+    def _refit(self) -> None:
+        self.ridge = (1 / self.shares[self.index] - 1) / self.estimates.errors[self.index] ** 2 / self.sharpness
         problem = Problem(self.model, self.scatter, self.cost(), self.nodes)
         # The next estimates need the gradient to be right to a small part of its own noise.
-        self.point = self.solver.solve(problem, self.point, 0.03 * noise)
+        self.point = self.solver.solve(problem, self.point, 0.03 * self.estimates.noise)
 
-    def _follow(self, scores: Floats, held: Flags) -> Indices:
+    def _follow(self, scores: Floats, held: Flags) -> Flags:
         """The pairs that are held, each node's next best ones, and enough to keep the graph connected.
 
         A common factor makes thousands of pairs stand out until a few of them are in, so they are let in gradually.
@@ -164,7 +164,7 @@ class EdgeBeliefs:
         followed |= held
         merits[followed] = -np.inf
         kernels.pairs.best_per_node(merits, self.p, _NEWCOMERS_PER_NODE, 0.5, followed)
-        return np.flatnonzero(followed)
+        return followed
 
     def _spanning_tree(self, index: Indices | slice, merits: Floats) -> Flags:
         """The best spanning tree among some pairs, if the model's graph must be connected."""

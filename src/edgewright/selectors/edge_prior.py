@@ -76,6 +76,14 @@ class EdgePrior:
         pull = (_WIDTH * centres) ** 2 / ((_WIDTH * centres) ** 2 + errors[:, None] ** 2)
         return Posterior(1 - shares[:, 0], np.vecdot(shares, centres + pull * (estimates[:, None] - centres)))
 
+    def log_ratios(self, estimates: Floats, errors: Floats) -> Floats:
+        """The log Bayes factor of an edge over none."""
+        centres = self._centres(estimates, errors)
+        logs = _log_likelihoods(estimates, errors, centres)
+        slab = logs[:, 1:] + np.log(self._weights(centres)[1:] / self.density)
+        peaks = slab.max(axis=1)
+        return np.asarray(np.log(np.exp(slab - peaks[:, None]).sum(axis=1)) + peaks - logs[:, 0])
+
     def _centres(self, estimates: Floats, errors: Floats) -> Floats:
         """Zero, and then the bumps."""
         low = min(self.mean / 25, max(float(errors.min(initial=np.inf)), self.mean / 1000))

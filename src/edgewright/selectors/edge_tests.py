@@ -7,15 +7,17 @@ from edgewright.core.arrays import Floats, Nodes, pair_count
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data
 from edgewright.core.errors import listing
-from edgewright.core.loop import Graph, pilot, reweight
+from edgewright.core.loop import pilot, reweight
 from edgewright.core.model import StencilModel
 from edgewright.core.point import is_singular
 from edgewright.core.recipe import Recipe
+from edgewright.core.reweighting import Graph
 from edgewright.core.selector import Candidate, Choice, Selection, Selector
 from edgewright.core.settings import setting
 from edgewright.core.solver import Solver
-from edgewright.penalties import L1, Tikhonov
+from edgewright.penalties import Tikhonov
 from edgewright.selectors.edge_beliefs import EdgeBeliefs
+from edgewright.selectors.edge_rounds import propagate
 from edgewright.selectors.search import first_guess, for_searching, refuse_identical_columns
 
 #: The log-likelihood ratio over "no edges" below which the data may be noise, and only clear edges are kept.
@@ -45,24 +47,23 @@ class EdgeTests(Selector):
             recipe = recipe.replace(penalty=recipe.penalty.with_strength(0.7 * first_guess(groups, recipe)))
         refuse_identical_columns(groups, recipe)
         nodes, starts = groups[0].nodes, pilot(groups, recipe)
-        rules = Cost.of(L1(1.0), recipe.edges, recipe.model, nodes).entry[: pair_count(len(nodes))]
+        rules = Cost.laid_out(1.0, 0.0, recipe.edges, recipe.model, nodes).entry[: pair_count(len(nodes))]
         solver = for_searching(recipe).solver
         assert isinstance(solver, Solver)
         beliefs = [EdgeBeliefs(start, nodes, solver, allowed=rules < np.inf, certain=rules == 0) for start in starts]
+        propagate(beliefs)
 
         ranked = np.sort(np.concatenate([each.probability for each in beliefs]))[::-1]
         expected = max(sum(each.expected_edges for each in beliefs), float(ranked.sum()))
         f_scores = 2 * np.cumsum(ranked) / (np.arange(1, len(ranked) + 1) + expected)
         # The best F-score comes from keeping every edge whose probability is above half of that score.
-        trusted = all(
+        trusted = any(
             each.evidence > _LEAST_EVIDENCE or _correlated(start) for each, start in zip(beliefs, starts, strict=True)
         )
         threshold = self.threshold or (float(f_scores.max(initial=0.0)) / 2 if trusted else _CLEAR)
 
-        outcome = tuple(
-            reweight(data, recipe, each.cost(threshold), attrs.evolve(start, point=each.point), recipe.tol)
-            for data, each, start in zip(groups, beliefs, starts, strict=True)
-        )
+        ends = tuple(attrs.evolve(start, point=each.point) for start, each in zip(starts, beliefs, strict=True))
+        outcome = reweight(groups, recipe, [each.cost(threshold) for each in beliefs], None, ends, recipe.tol)
         notes = tuple(note for start in starts if (note := _dependence(start, nodes)))
         return Choice(
             recipe.replace(selector=EdgeTests(threshold)), outcome, _report(ranked, f_scores, threshold), notes

@@ -13,12 +13,14 @@ from edgewright.core.context import Context
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data, Moments, Samples
 from edgewright.core.errors import IdenticalColumnsError, NoSolutionError
-from edgewright.core.loop import Graph, Outcome, cost_of, pilot, settle
+from edgewright.core.joint import ConcaveJointPenalty
+from edgewright.core.loop import Outcome, cost_of, pilot, settle
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
+from edgewright.core.reweighting import Graph
 from edgewright.core.selector import Candidate, Choice, Selection, Selector
-from edgewright.core.solver import Solver, minimise
+from edgewright.core.solver import Solver, minimise, refusal_of
 from edgewright.solvers import Newton
 
 logger = logging.getLogger("edgewright")
@@ -41,7 +43,10 @@ def first_guess(groups: tuple[Data, ...], recipe: Recipe) -> float:
     """The strength that would just hold back chance correlations."""
     assert recipe.weighting is not None
     context = Context(groups, recipe.model, recipe.weighting)
-    return context.noise / context.typical_diagonal
+    # A concave joint penalty's strength is not its slope, and its ε carries the units.
+    concave = [t for t in recipe.penalty.terms if isinstance(t, ConcaveJointPenalty) and t.needs_strength]
+    slope = float(concave[0].with_strength(1.0).joint_slopes(np.zeros((1, 1))).max()) / 4 if concave else 1.0  # type: ignore[attr-defined]
+    return context.noise / context.typical_diagonal / slope
 
 
 def at_strength(recipe: Recipe, strength: float) -> Recipe:
@@ -63,7 +68,7 @@ def for_searching(recipe: Recipe) -> Recipe:
     """The many trial fits need not use the solver that was asked for, if a faster one takes them."""
     assert isinstance(recipe.solver, Solver)
     parts, newton = (recipe.model, recipe.penalty), Newton()
-    faster = newton.refusal(*parts) is None and newton.speed(*parts) > recipe.solver.speed(*parts)
+    faster = refusal_of(newton, *parts) is None and newton.speed(*parts) > recipe.solver.speed(*parts)
     return recipe.replace(solver=newton if faster else recipe.solver, tol=max(recipe.tol, SEARCH_TOL))
 
 
@@ -101,7 +106,7 @@ class Path:
         """Whether no stronger penalty could remove another edge."""
         model, data = self.recipe.model, self.groups[0]
         fewest = len(data.nodes) - 1 if model.ignores_level else 0
-        cost = cost_of(at_strength(self.recipe, candidate.value), data)
+        cost = Cost.laid_out(1.0, 0.0, self.recipe.edges, model, data.nodes)
         free = int(np.count_nonzero(cost.entry[: pair_count(len(data.nodes))] == 0))
         return candidate.edges is not None and candidate.edges <= max(fewest, free) * len(self.groups)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgewright import kernels
 from edgewright.core.arrays import pair_count, pair_index
-from edgewright.core.data import Data, Samples
+from edgewright.core.data import Data, resample
 from edgewright.core.errors import InputError
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Choice
@@ -37,25 +37,25 @@ class StARS(StrengthSelector):
         rng, p = np.random.default_rng(self.seed), len(groups[0].nodes)
         # An edge that is still unsettled at this tolerance is too weak to matter to a mean over all pairs.
         rough = recipe.replace(tol=max(recipe.tol, 2e-3))
+        sizes = [int(data.n_samples) for data in groups]
+        if min(sizes) < 5:
+            raise InputError(f"StARS needs at least 5 rows, not {min(sizes)}.")
         draws = []
-        for group, data in enumerate(groups):
-            assert isinstance(data, Samples)
-            if data.n_samples < 5:
-                raise InputError(f"StARS needs at least 5 rows, not {data.n_samples}.")
-            size = int(min(10 * math.sqrt(data.n_samples), 0.8 * data.n_samples))
-            for _ in range(self.subsamples):
-                subsample, columns = data.take(rng.choice(data.n_samples, size, replace=False))
-                draws.append((group, Path((subsample,), rough), columns))
+        for _ in range(self.subsamples):
+            rows = [rng.choice(n, int(min(10 * math.sqrt(n), 0.8 * n)), replace=False) for n in sizes]
+            subsamples, columns = resample(groups, rows)
+            draws.append((Path(subsamples, rough), columns))
 
         def score(strength: float) -> tuple[int, float]:
             shares = np.zeros((len(groups), pair_count(p)))
-            for group, path, columns in draws:
-                heads, tails = kernels.pairs.ends_of(path.fit(strength)[0].point.edges, len(columns))
-                shares[group, pair_index(columns[heads], columns[tails], p)] += 1 / self.subsamples
+            for path, columns in draws:
+                for share, graph in zip(shares, path.fit(strength), strict=True):
+                    heads, tails = kernels.pairs.ends_of(graph.point.edges, len(columns))
+                    share[pair_index(columns[heads], columns[tails], p)] += 1 / self.subsamples
             return round(float(shares.sum())), float((2 * shares * (1 - shares)).mean())
 
         trials, whole = Trials("StARS", score), Path(groups, recipe)
-        guess = first_guess(draws[0][1].groups, recipe)
+        guess = first_guess(draws[0][0].groups, recipe)
         # A nearly complete graph is stable too, so the search comes down from the sparsest one.
         stable = trials.add(4 * guess)
         while stable.value < REACH * guess and not whole.is_empty(stable):

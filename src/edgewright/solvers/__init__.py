@@ -4,6 +4,7 @@ from edgewright.core.solver import Solver
 from edgewright.solvers.glasso import Glasso
 from edgewright.solvers.newton import Newton
 from edgewright.solvers.primal_dual import PrimalDual
+from edgewright.solvers.proximal import Proximal
 from edgewright.solvers.qp import QP
 
-__all__ = ["QP", "Glasso", "Newton", "PrimalDual", "Solver"]
+__all__ = ["QP", "Glasso", "Newton", "PrimalDual", "Proximal", "Solver"]

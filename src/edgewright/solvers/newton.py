@@ -97,8 +97,7 @@ class _QuadraticModel:
 
     def descend(self, tol: float, max_sweeps: int, hold: bool = False) -> tuple[Floats, bool]:
         """Coordinate descent, with a concave penalty majorised afresh after each sweep. Say whether it got there."""
-        # Curvatures far below 1 come from differences of large entries, which single precision would lose.
-        real = np.float32 if self.curvature.min() > 1e-3 else np.float64
+        real = precision_for(self.curvature)
         p = len(self.inverse)
         # Rows are padded to whole vector registers, and long ones so that columns do not clash in the cache.
         inverse, product = _aligned_zeros((2, p, -(-p // 32) * 32 | 32 * (p > 256)), real)
@@ -140,6 +139,11 @@ class _QuadraticModel:
         restored = np.empty(len(values))
         restored[self.order] = values / self.units
         return restored
+
+
+def precision_for(curvatures: Floats) -> type[np.floating]:
+    """Curvatures far below 1 come from differences of large entries, which single precision would lose."""
+    return np.float32 if curvatures.min() > 1e-3 else np.float64
 
 
 def _aligned_zeros(shape: tuple[int, ...], real: type[np.floating]) -> Floats:

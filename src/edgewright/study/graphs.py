@@ -4,7 +4,7 @@ import numpy as np
 
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, pair_count
-from edgewright.models import Laplacian
+from edgewright.models import Laplacian, Precision
 
 
 def grid(side: int, rng: np.random.Generator) -> Floats:
@@ -57,3 +57,20 @@ def _weighted(edges: Flags, p: int, rng: np.random.Generator) -> Floats:
     while (labels := kernels.graphs.components(edges, p)).any():
         edges[rng.choice(np.flatnonzero(labels[heads] != labels[tails]))] = True
     return Laplacian().matrix(np.where(edges, rng.uniform(0.1, 3.0, len(edges)), 0.0), p)
+
+
+def shared(p: int, n_groups: int, rng: np.random.Generator, edges: int = 75, private: float = 0.0) -> list[Floats]:
+    """Precision matrices with the same edges, but for a `private` share, and values ±U(0.2, 1) drawn afresh.
+
+    The diagonal is raised until the least eigenvalue is 0.2, and then the variances are scaled to 1.
+    """
+    own, order, matrices = round(private * edges), rng.permutation(pair_count(p)), []
+    for _ in range(n_groups):
+        chosen = np.r_[order[: edges - own], rng.choice(order[edges - own :], own, replace=False)]
+        values = np.zeros(pair_count(p) + p)
+        values[chosen] = rng.choice([-1, 1], edges) * rng.uniform(0.2, 1.0, edges)
+        matrix = Precision().matrix(values, p)
+        matrix += (0.2 - np.linalg.eigvalsh(matrix)[0]) * np.eye(p)
+        spreads = np.sqrt(np.linalg.inv(matrix).diagonal())
+        matrices.append(matrix * np.outer(spreads, spreads))
+    return matrices

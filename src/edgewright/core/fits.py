@@ -1,0 +1,37 @@
+"""The result of a joint fit."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from edgewright.core.fit import Fit
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Fits(dict[Hashable, Fit]):
+    """A mapping from each group's label to its Fit. All have the same nodes and recipe."""
+
+    @property
+    def edges(self) -> "pd.DataFrame":
+        """One row for each edge of any group: `source`, `target`, `n_groups`, and each group's weight or 0.
+
+        The edges that most groups share come first, and then the strongest.
+        """
+        import pandas as pd
+
+        weights = [fit.edges.set_index(["source", "target"])["weight"] for fit in self.values()]
+        table = pd.concat(weights, axis=1, keys=range(len(self))).fillna(0.0)
+        ranks = pd.DataFrame({"n_groups": (table != 0).sum(axis=1), "strength": table.abs().sum(axis=1)})
+        ranks = ranks.sort_values(["n_groups", "strength"], ascending=False)
+        table = table.loc[ranks.index].set_axis(list(self), axis=1).reset_index(drop=True)
+        return pd.concat([ranks[["n_groups"]].reset_index(), table], axis=1)
+
+    @property
+    def converged(self) -> bool:
+        return all(fit.converged for fit in self.values())
+
+    def summary(self) -> str:
+        counts = self.edges.iloc[:, 2]
+        shared = f"{(counts == len(self)).sum()} edges are in all {len(self)} groups, and {(counts < len(self)).sum()} in some."
+        return "\n\n".join([*(f"{'Group':<10} {label}\n{fit.summary()}" for label, fit in self.items()), shared])

@@ -1,0 +1,128 @@
+"""Several groups' problems, tied together by a penalty on each edge's values across the groups."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from edgewright.core.arrays import Floats, Indices, pair_count
+from edgewright.core.cost import Cost
+from edgewright.core.penalty import Penalty
+from edgewright.core.point import Point
+from edgewright.core.problem import Problem
+
+
+class JointPenalty(Penalty, ABC):
+    """A cost on each column of a K × m array, which holds one edge's parameters in the K groups."""
+
+    @abstractmethod
+    def joint_value(self, values: Floats) -> Floats: ...
+
+
+class ConcaveJointPenalty(JointPenalty):
+    """One that is concave in the sizes. It is majorised by l1 weights, so any solver takes it, a group at a time."""
+
+    @abstractmethod
+    def joint_slopes(self, sizes: Floats) -> Floats:
+        """The derivative in each size, as an array that broadcasts to K × m."""
+
+
+class ProximalPenalty(JointPenalty):
+    """A convex one, whose kinks at zeros and ties no l1 weights can match. It needs a solver that uses its prox."""
+
+    linear = True
+    #: Whether `prox` is exact only where `shrink` treats all groups alike, which a concave penalty would not.
+    needs_even_shrinkage: ClassVar[bool] = False
+
+    @abstractmethod
+    def prox(self, values: Floats, steps: Floats, shrink: Callable[[Floats], Floats]) -> Floats:
+        """The prox of `steps` times this penalty plus the separable one whose prox is `shrink`."""
+
+
+def joint_terms(penalty: Penalty) -> list[JointPenalty]:
+    return [term for term in penalty.terms if isinstance(term, JointPenalty)]
+
+
+@attrs.frozen(eq=False)
+class Coupling:
+    """A joint penalty laid out over a model's parameters, with a weight for each."""
+
+    penalty: JointPenalty
+    weights: Floats
+
+
+@attrs.frozen(eq=False, slots=False)
+class JointProblem:
+    """Minimise the sum of the groups' objectives, plus the coupling if there is one."""
+
+    problems: Sequence[Problem]
+    coupling: Coupling | None
+
+    @property
+    def needs_prox(self) -> bool:
+        return self.coupling is not None and isinstance(self.coupling.penalty, ProximalPenalty)
+
+    @cached_property
+    def scale(self) -> Floats:
+        """The unit of the residual, pooled over the groups."""
+        first = self.problems[0]
+        return attrs.evolve(first, scatter=np.mean([each.scatter for each in self.problems], axis=0)).scale
+
+    def objective(self, points: Sequence[Point]) -> float:
+        index = self.support(points)
+        separate = sum(each.objective(point) for each, point in zip(self.problems, points, strict=True))
+        return separate + self.coupling_value(index, np.array([point.parameters[index] for point in points]))
+
+    def coupling_value(self, index: Indices, values: Floats) -> float:
+        if self.coupling is None:
+            return 0.0
+        return float(self.coupling.weights[index] @ self.coupling.penalty.joint_value(values))
+
+    def support(self, points: Sequence[Point]) -> Indices:
+        return np.unique(np.concatenate([point.support for point in points]))
+
+    def alone(self, group: int, points: Sequence[Point | None]) -> Problem:
+        """One group's problem, with a concave coupling majorised at the points."""
+        problem = self.problems[group]
+        if self.coupling is None:
+            return problem
+        assert isinstance(self.coupling.penalty, ConcaveJointPenalty)
+        known = [point or problem.start() for point in points]
+        index, slopes = self.support(known), self.coupling.penalty.joint_slopes
+        extra = self.coupling.weights * slopes(np.zeros((len(known), 1)))[0]
+        sizes = np.abs([point.parameters[index] for point in known])
+        extra[index] = self.coupling.weights[index] * np.broadcast_to(slopes(sizes), sizes.shape)[group]
+        cost = problem.cost.majorised(known[group])
+        return attrs.evolve(problem, cost=Cost(cost.entry + extra, cost.ridge))
+
+    def residuals(self, points: Sequence[Point]) -> list[float]:
+        if not self.needs_prox:
+            return [self.alone(group, points).residual(point) for group, point in enumerate(points)]
+        if not all(point.feasible for point in points):
+            return [math.inf] * len(points)
+        return [float(worst) for worst in self.violations(points).max(axis=1)]
+
+    def violations(self, points: Sequence[Point]) -> Floats:
+        """How far a proximal gradient step moves each parameter, with a step that makes this free of units."""
+        first = self.problems[0]
+        steps = 1 / self.scale**2
+        steps[: pair_count(first.n_nodes)] *= first.model.edge_multiplicity
+        values = np.array([point.parameters for point in points])
+        gradients = np.array([each.linear - point.fitted for each, point in zip(self.problems, points, strict=True)])
+        gradients += first.cost.ridge * values
+        slopes = np.array([first.cost.majorised(point).entry for point in points])
+        moved = self.prox(slice(None), values - steps * gradients, steps, slopes)
+        return np.asarray(np.abs(moved - values) / (steps * self.scale))
+
+    def prox(self, index: Indices | slice, values: Floats, steps: Floats, slopes: Floats) -> Floats:
+        """The prox of the coupling, the l1 slopes and the feasible set together, on some of the parameters."""
+        assert self.coupling is not None and isinstance(self.coupling.penalty, ProximalPenalty)  # noqa: PT018
+        high = steps * slopes
+        low = np.where(self.problems[0].nonnegative[index], -np.inf, -high)
+        return self.coupling.penalty.prox(
+            values, steps * self.coupling.weights[index], lambda x: x - np.clip(x, low, high)
+        )

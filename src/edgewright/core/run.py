@@ -1,0 +1,56 @@
+"""From checked tables and planned recipes to fits: scale the data, fill in the settings, and run the loop."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import attrs
+import numpy as np
+
+from edgewright.core.context import Context
+from edgewright.core.fit import Fit
+from edgewright.core.fits import Fits
+from edgewright.core.joint import joint_terms
+from edgewright.core.loop import Outcome, settle
+from edgewright.core.recipe import Recipe
+from edgewright.core.table import Table
+from edgewright.core.threads import threads_for
+from edgewright.core.transform import Scale
+
+#: Groups with the same nodes, by label. A table without groups has the label None.
+Tables = Mapping[Hashable, Table]
+
+
+def run(tables: Tables, recipes: Sequence[Recipe]) -> list[Fits]:
+    """Each recipe starts from the outcome of the one before."""
+    first = next(iter(tables.values()))
+    results: list[Fits] = []
+    setting: object = None
+    outcome: Outcome | None = None
+    with threads_for(len(first.data.nodes)):
+        for recipe in recipes:
+            assert recipe.weighting is not None
+            if setting != (setting := (recipe.transform, recipe.model)):
+                scales, outcome = _scales(tables, recipe), None
+                groups = tuple(scale.apply(table.data) for scale, table in zip(scales, tables.values(), strict=True))
+            context = Context(groups, recipe.model, recipe.weighting)
+            recipe = recipe.replace(
+                weighting=recipe.weighting.resolve(context),
+                penalty=recipe.penalty.resolve(context),
+                edges=attrs.evolve(recipe.edges, columns=first.columns, strangers=first.strangers),
+            )
+            choice = recipe.selector.select(groups, recipe) if recipe.selector else None
+            outcome = graphs = choice.outcome if choice else settle(groups, recipe, outcome)
+            shared = (choice.recipe, choice.selection) if choice else (recipe, None)
+            notes = (*context.notes, *(choice.notes if choice else ()))
+            fits = (Fit.of(*own, *shared, notes) for own in zip(tables.values(), scales, graphs, strict=True))
+            results.append(Fits(zip(tables, fits, strict=True)))
+    return results
+
+
+def _scales(tables: Tables, recipe: Recipe) -> list[Scale]:
+    assert recipe.transform is not None
+    scales = [recipe.transform.scale(table.data, recipe.model) for table in tables.values()]
+    units = [scale.units for scale in scales if scale.units is not None and not scale.curves]
+    # A joint penalty compares an edge's values across the groups, so they need the same units.
+    if joint_terms(recipe.penalty) and len(units) == len(scales):
+        return [Scale(np.sqrt(np.mean(np.square(units), axis=0)))] * len(scales)
+    return scales

@@ -1,0 +1,79 @@
+"""The rounds of the edge tests, in which groups also learn from each other."""
+
+import logging
+import math
+
+import numpy as np
+
+from edgewright.core.arrays import Flags, Floats
+from edgewright.selectors.edge_beliefs import EdgeBeliefs
+
+logger = logging.getLogger("edgewright")
+
+_MAX_ROUNDS = 20
+#: The share of each round's change that is taken. Pairs that compete for one signal would otherwise take turns.
+_DAMPING = 0.5
+#: The rounds end when the likely edges move by this many standard errors.
+_SETTLED = 0.15
+_EM_STEPS = 40
+
+
+def propagate(groups: list[EdgeBeliefs]) -> None:
+    if not len(groups[0].tested):
+        return
+    for group in groups:
+        group.begin()
+    damping, previous = _DAMPING, math.inf
+    for count in range(1, _MAX_ROUNDS + 1):
+        followed = np.array([group.look() for group in groups])
+        odds = np.array([group.odds_by_closeness() if count > 2 else np.ones(group.pairs) for group in groups])
+        if len(groups) > 1:
+            _share(groups, followed, odds)
+        change = max(group.update(*own, damping) for group, *own in zip(groups, followed, odds, strict=True))
+        logger.info("Edge tests, round %d: change %.2f", count, change)
+        if change < _SETTLED:
+            break
+        damping, previous = damping * (0.7 if change > previous else 1), change
+
+
+def _share(groups: list[EdgeBeliefs], followed: Flags, odds: Floats) -> None:
+    """Change each group's odds by what the others know, and have it follow the pairs that they favour."""
+    tested = groups[0].tested
+    anywhere = followed.any(axis=0)[tested]
+    index, rest = tested[anywhere], tested[~anywhere]
+    # The pairs that no group follows all look alike. A sample of them, taken by rank, stands for them all.
+    ranked = rest[np.argsort(sum(group.estimates.scores[rest] ** 2 for group in groups))]
+    sample = ranked[len(rest) // 600 :: len(rest) // 300 + 1]
+    counts = np.r_[np.ones(len(index)), np.full(len(sample), len(rest) / max(len(sample), 1))]
+    densities = np.array([group.prior.density for group in groups if group.prior])
+    log_ratios = np.array([group.log_ratios(np.r_[index, sample]) for group in groups])
+    chances = shared_chances(log_ratios, counts, densities)[:, : len(index)]
+    odds[:, index] *= chances / (1 - chances) * (1 / densities[:, None] - 1)
+    followed[:, index] |= chances > 0.2
+
+
+def shared_chances(log_ratios: Floats, counts: Floats, densities: Floats) -> Floats:
+    """For each group and pair, the chance of an edge given the other groups' evidence alone.
+
+    A pair is either common or not, and each group has one rate of edges among common pairs and another among the rest.
+    EM learns these from the pairs' log Bayes factors (K × m), each of which stands for `counts` pairs. Unrelated
+    groups come out with equal rates, and then tell each other nothing.
+    """
+    ratios = np.exp(np.clip(log_ratios, -30, 30))
+    common = float(densities.mean())
+    rates = np.stack([np.full(len(densities), 0.7), 0.3 * densities])[:, :, None]
+    for _ in range(_EM_STEPS):
+        likelihoods = 1 - rates + rates * ratios
+        evidence = np.log(likelihoods[0] / likelihoods[1])
+        odds = np.log(common / (1 - common)) + evidence.sum(axis=0)
+        shares = counts * _logistic(np.stack([odds, -odds]))
+        edges = (rates * ratios / likelihoods * shares[:, None]).sum(axis=2)
+        # Two imagined pairs at the group's own density keep the rates away from 0 and 1.
+        rates = ((edges + 2 * densities) / (shares.sum(axis=1, keepdims=True) + 2))[:, :, None]
+        common = float((shares[0].sum() + 0.5) / (counts.sum() + 1))
+    chance = _logistic(odds - evidence)
+    return np.asarray(chance * rates[0] + (1 - chance) * rates[1])
+
+
+def _logistic(values: Floats) -> Floats:
+    return np.asarray((1 + np.tanh(values / 2)) / 2)

@@ -1,0 +1,129 @@
+"""Proximal Newton for penalties that couple the groups."""
+
+import logging
+import math
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from edgewright import kernels
+from edgewright.core.arrays import Floats, Indices, pair_count
+from edgewright.core.joint import JointProblem
+from edgewright.core.model import Model, StencilModel
+from edgewright.core.penalty import Penalty
+from edgewright.core.point import Point
+from edgewright.core.problem import Problem
+from edgewright.solvers.newton import Newton, precision_for
+
+logger = logging.getLogger("edgewright")
+
+_MAX_INNER = 1000
+
+
+@attrs.frozen
+class Proximal(Newton):
+    """Newton steps for all groups at once, each found by accelerated proximal gradient steps on the quadratic model.
+
+    The work is on the current edges and each node's worst violators, with Hessian products that cost O(p) for each
+    edge. The penalty enters through its prox alone, so a plugin's works too. One group by itself goes to `Newton`.
+    """
+
+    takes_prox = True
+
+    def speed(self, model: Model, penalty: Penalty) -> int:
+        return 1
+
+    def solve_jointly(self, joint: JointProblem, starts: Sequence[Point | None], tol: float) -> list[Point]:
+        points = [problem.start(start) for problem, start in zip(joint.problems, starts, strict=True)]
+        p, stiffness = joint.problems[0].n_nodes, 1.0
+        for count in range(self.max_steps):
+            violations = joint.violations(points).max(axis=0)
+            residual, support = float(violations.max()), joint.support(points)
+            logger.debug("Proximal Newton step %d: residual %.1e", count, residual)
+            if residual <= tol:
+                break
+            chosen = np.zeros(len(violations), bool)
+            violations[support] = 0.0
+            kernels.pairs.best_per_node(violations, p, 8 + len(support) // p, tol / 2, chosen)
+            chosen[support] = chosen[pair_count(p) :] = True
+            model = _JointModel(joint, points, np.flatnonzero(chosen))
+            target, stiffness = model.minimise(max(0.3 * tol, residual * min(0.15, residual**0.5)), stiffness)
+            if (better := model.line_search(target)) is None:
+                break
+            points = better
+        return points
+
+
+class _Curvature:
+    """One group's Hessian on the working set."""
+
+    def __init__(self, problem: Problem, point: Point, ends: tuple[Indices, Indices]) -> None:
+        assert isinstance(problem.model, StencilModel)
+        self.ends, self.stencil = ends, (problem.model.ends, problem.model.across)
+        node_units = problem.model.units(point.inverse.diagonal())
+        self.units = node_units[ends[0]] * node_units[ends[1]]
+        diagonal = kernels.newton.hessian(point.inverse, node_units, ends, ends, *self.stencil)
+        self.diagonal = diagonal * self.units**2
+        self.inverse = np.empty(point.inverse.shape, precision_for(diagonal))
+        kernels.pairs.rescale(point.inverse, 1 / node_units, self.inverse)
+        self.work = np.empty((2, *self.inverse.shape), self.inverse.dtype)
+
+    def times(self, step: Floats) -> Floats:
+        product = kernels.newton.hessian_product(self.inverse, *self.ends, *self.stencil, step * self.units, self.work)
+        return np.asarray(product * self.units)
+
+
+class _JointModel:
+    """The groups' quadratic models on a working set, plus the penalty with its concave part majorised."""
+
+    def __init__(self, joint: JointProblem, points: list[Point], index: Indices) -> None:
+        self.joint, self.points, self.index = joint, points, index
+        pairs, cost = list(zip(joint.problems, points, strict=True)), joint.problems[0].cost
+        ends = kernels.pairs.ends_of(index, points[0].n_nodes)
+        self.curvatures = [_Curvature(problem, point, ends) for problem, point in pairs]
+        self.values, self.ridge = np.array([point.parameters[index] for point in points]), cost.ridge[index]
+        self.gradient = np.array([problem.linear[index] - point.fitted[index] for problem, point in pairs])
+        self.gradient += self.ridge * self.values
+        self.slopes = np.array([cost.slopes(index, values) for values in self.values])
+
+    def minimise(self, tol: float, stiffness: float) -> tuple[Floats, float]:
+        """FISTA with backtracking and restarts. `stiffness` bounds the scaled Hessian, and is learned along the way."""
+        diagonal = np.max([each.diagonal for each in self.curvatures], axis=0) + self.ridge
+        scale, momentum = self.joint.scale[self.index], 1.0
+        values, pull = ahead, pull_ahead = self.values, self.gradient
+        for _ in range(_MAX_INNER):
+            steps = 1 / (stiffness * diagonal)
+            new = self.joint.prox(self.index, ahead - steps * pull_ahead, steps, self.slopes)
+            move = new - ahead
+            bend = (
+                np.array([each.times(row) for each, row in zip(self.curvatures, move, strict=True)]) + self.ridge * move
+            )
+            if (needed := np.vdot(move, bend) / max(np.vdot(move, move * diagonal), 1e-300)) > stiffness:
+                stiffness = 1.3 * float(needed)
+                continue
+            if np.abs(move / steps / scale).max() <= tol:
+                return new, stiffness
+            momentum = 1.0 if np.vdot(move * diagonal, new - values) < 0 else momentum
+            following = (1 + math.sqrt(1 + 4 * momentum**2)) / 2
+            share, new_pull = (momentum - 1) / following, pull_ahead + bend
+            ahead, pull_ahead = new + share * (new - values), new_pull + share * (new_pull - pull)
+            values, pull, momentum, stiffness = new, new_pull, following, 0.97 * stiffness
+        return values, stiffness
+
+    def line_search(self, target: Floats) -> list[Point] | None:
+        joint, index, objective = self.joint, self.index, self.joint.objective(self.points)
+        expected = np.vdot(self.gradient, target - self.values) + np.vdot(
+            self.slopes, np.abs(target) - np.abs(self.values)
+        )
+        expected += joint.coupling_value(index, target) - joint.coupling_value(index, self.values)
+        noise = 1e-14 * (
+            np.abs(self.values * joint.scale[index]).sum() + sum(abs(point.logdet) for point in self.points)
+        )
+        for length in 0.5 ** np.arange(30 if expected <= noise and (target != self.values).any() else 0):
+            parameters = np.zeros((len(self.points), len(joint.scale)))
+            parameters[:, index] = length * target + (1 - length) * self.values
+            trial = [problem.point(row) for problem, row in zip(joint.problems, parameters, strict=True)]
+            if joint.objective(trial) <= objective + 0.05 * length * expected + noise:
+                return trial
+        return None
