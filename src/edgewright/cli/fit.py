@@ -74,7 +74,7 @@ def fit(
     if targets and single:
         write_csv(edges, targets[0])
     elif targets:
-        write_csv(pd.concat([each.edges.assign(group=label) for label, each in fits.items()]), targets[0])
+        write_csv(pd.concat([each.edges.assign(group=str(label)) for label, each in fits.items()]), targets[0])
         write_csv(edges, targets[1])
     written = " and ".join(map(str, targets[: 1 if single else 2]))
     print(f"\nWrote {written}" if targets else "\nAdd --out DIR to save all the edges.")

@@ -104,7 +104,7 @@ def reweight(
             break
         for side in sides:
             side.advance()
-    return tuple(side.finish(*result) for side, *result in zip(sides, points, residuals, strict=True))
+    return tuple(side.finish(point, worst) for side, point, worst in zip(sides, points, residuals, strict=True))
 
 
 def _explained(error: NoSolutionError, sides: list[Reweighting], problem: JointProblem) -> NoSolutionError:

@@ -39,9 +39,10 @@ def run(tables: Tables, recipes: Sequence[Recipe]) -> list[Fits]:
             )
             choice = recipe.selector.select(groups, recipe) if recipe.selector else None
             outcome = graphs = choice.outcome if choice else settle(groups, recipe, outcome)
-            shared = (choice.recipe, choice.selection) if choice else (recipe, None)
+            final, selection = (choice.recipe, choice.selection) if choice else (recipe, None)
             notes = (*context.notes, *(choice.notes if choice else ()))
-            fits = (Fit.of(*own, *shared, notes) for own in zip(tables.values(), scales, graphs, strict=True))
+            own = zip(tables.values(), scales, graphs, strict=True)
+            fits = (Fit.of(table, scale, graph, final, selection, notes) for table, scale, graph in own)
             results.append(Fits(zip(tables, fits, strict=True)))
     return results
 

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from edgewright.core.data import Data
+from edgewright.core.joint import joint_terms
 from edgewright.core.loop import pilot
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Candidate, Choice
@@ -27,9 +28,10 @@ class EBIC(StrengthSelector):
     def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
         path = Path(groups, recipe)
         reference = pilot(groups, at_strength(path.recipe, first_guess(groups, recipe)))
-        price = math.log(min(graph.pair_information for graph in reference)) + 4 * self.xi * math.log(
-            len(groups[0].nodes)
-        )
+        # The second term pays for naming a pair, which a joint penalty does once for all the groups.
+        fitting = math.log(min(graph.pair_information for graph in reference))
+        naming, joint = 4 * self.xi * math.log(len(groups[0].nodes)), bool(joint_terms(recipe.penalty))
+        price = fitting + naming / (len(groups) if joint else 1)
         deviances: dict[bytes, float] = {}
 
         def score(strength: float) -> tuple[int, float]:
@@ -42,7 +44,9 @@ class EBIC(StrengthSelector):
                     fit = float(np.vdot(common.moments.scatter, point.matrix())) - point.logdet
                     deviance += common.pair_information * fit
                 deviances[key] = deviance
-            return count_edges(outcome), deviances[key] + price * count_edges(outcome)
+            edges = count_edges(outcome)
+            named = len(np.unique(np.concatenate([graph.point.edges for graph in outcome]))) if joint else edges
+            return edges, deviances[key] + fitting * edges + naming * named
 
         def promise(a: Candidate, b: Candidate) -> float:
             """A graph between two others has more edges than the sparser, and fits no better than the denser."""

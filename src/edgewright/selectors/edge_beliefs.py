@@ -86,9 +86,11 @@ class EdgeBeliefs:
         self.shares[index] = np.minimum(1 / (1 + self.ridge * self.sharpness * errors**2), 0.8)
         self._refit()
 
-    def look(self) -> Flags:
-        """Estimate all pairs afresh and refit the prior. Return the pairs that this group would follow."""
+    def look(self, alone: bool) -> Flags:
+        """Estimate all pairs afresh, and refit the prior if `alone`. Return the pairs to follow."""
         self.estimates = self._estimate()
+        if not alone:
+            return self._follow(self.estimates.scores, self.shares > _FADED)
         sample, counts = thinned(self.estimates.scores[self.tested])
         if self.prior is None:
             priors = [self._fit_prior(unit, self.tested[sample], counts) for unit in (0, 1)]
@@ -99,6 +101,20 @@ class EdgeBeliefs:
         self.expected_edges = self.prior.density * len(self.tested) + self.certain.sum()
         self.evidence = self.prior.evidence
         return self._follow(self.estimates.scores, self.shares > _FADED)
+
+    def learn(self, index: Indices, counts: Floats, chances: Floats) -> Floats:
+        """Refit the prior, given each pair's chance of an edge from elsewhere. Return those as factors on its odds."""
+        assert self.prior is not None
+        density = min(float(counts @ chances / counts.sum()), self._densest)
+        odds = chances / (1 - chances) * (1 / float(counts @ chances / counts.sum()) - 1)
+        prior = attrs.evolve(self.prior, density=density)
+        self.prior = prior.refitted(*self._standardised(self.unit, index), counts, self._densest, odds)
+        self.expected_edges = density * len(self.tested) + self.certain.sum()
+        return odds
+
+    @property
+    def _densest(self) -> float:
+        return min(0.5, _HIGHEST_DEGREE * self.p / 2 / len(self.tested))
 
     def log_ratios(self, index: Indices) -> Floats:
         assert self.prior is not None
@@ -146,7 +162,7 @@ class EdgeBeliefs:
     def _fit_prior(self, unit: int, sample: Indices, counts: Floats) -> EdgePrior:
         points = *self._standardised(unit, sample), counts
         prior = self.prior or EdgePrior.guess(*points, signed=not self.model.nonnegative_edges)
-        return prior.refitted(*points, densest=min(0.5, _HIGHEST_DEGREE * self.p / 2 / counts.sum()))
+        return prior.refitted(*points, densest=self._densest)
 
     def _refit(self) -> None:
         self.ridge = (1 / self.shares[self.index] - 1) / self.estimates.errors[self.index] ** 2 / self.sharpness

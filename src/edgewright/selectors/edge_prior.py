@@ -42,11 +42,16 @@ class EdgePrior:
         mean = float(np.average(sizes[clear], weights=counts[clear]) if clear.any() else 3 * np.median(errors))
         return cls((counts[clear].sum() + 1) / (counts.sum() + 2), mean, _SHAPES[0], 0.5 * signed)
 
-    def refitted(self, estimates: Floats, errors: Floats, counts: Floats, densest: float) -> "EdgePrior":
-        """EM steps on normal estimates with known standard errors, each of which stands for `counts` pairs."""
+    def refitted(self, estimates: Floats, errors: Floats, counts: Floats, densest: float, odds: Floats | None = None) -> "EdgePrior":
+        """EM steps on normal estimates with known standard errors, each of which stands for `counts` pairs.
+
+        With `odds`, which multiply each pair's prior odds, only the edges' sizes are learned.
+        """
         typical = math.exp(float(counts @ np.log(errors) / counts.sum()))
         centres = self._centres(estimates, errors)
         logs = _log_likelihoods(estimates, errors, centres)
+        if odds is not None:
+            logs[:, 0] -= np.log(odds)
         peaks = logs.max(axis=1)
         likelihoods, sizes = np.exp(logs - peaks[:, None]), np.abs(centres[1:])
         prior, log_sizes, total = self, np.log(sizes), float(counts.sum())
@@ -58,7 +63,7 @@ class EdgePrior:
             # The gamma distribution's shape is nearly 1/(2s) + 1/6, with s the log of the mean less the mean log.
             shape = 1 / max(2 * (math.log(mean) - float(members @ log_sizes) / edges), 1e-9) + 1 / 6
             prior = EdgePrior(
-                min((edges + 0.1) / (total + 1), densest),
+                min((edges + 0.1) / (total + 1), densest) if odds is None else self.density,
                 max(mean, _LEAST_MEAN * typical),
                 min(max(shape, _SHAPES[0]), _SHAPES[1]),
                 self.negative and (float(members[centres[1:] < 0].sum()) + 2) / (edges + 4),

@@ -25,11 +25,11 @@ def propagate(groups: list[EdgeBeliefs]) -> None:
         group.begin()
     damping, previous = _DAMPING, math.inf
     for count in range(1, _MAX_ROUNDS + 1):
-        followed = np.array([group.look() for group in groups])
+        followed = np.array([group.look(alone=len(groups) == 1 or count == 1) for group in groups])
         odds = np.array([group.odds_by_closeness() if count > 2 else np.ones(group.pairs) for group in groups])
         if len(groups) > 1:
             _share(groups, followed, odds)
-        change = max(group.update(*own, damping) for group, *own in zip(groups, followed, odds, strict=True))
+        change = max(group.update(pairs, own, damping) for group, pairs, own in zip(groups, followed, odds, strict=True))
         logger.info("Edge tests, round %d: change %.2f", count, change)
         if change < _SETTLED:
             break
@@ -39,7 +39,7 @@ def propagate(groups: list[EdgeBeliefs]) -> None:
 def _share(groups: list[EdgeBeliefs], followed: Flags, odds: Floats) -> None:
     """Change each group's odds by what the others know, and have it follow the pairs that they favour."""
     tested = groups[0].tested
-    anywhere = followed.any(axis=0)[tested]
+    anywhere = followed[:, tested].sum(axis=0) > 0
     index, rest = tested[anywhere], tested[~anywhere]
     # The pairs that no group follows all look alike. A sample of them, taken by rank, stands for them all.
     ranked = rest[np.argsort(sum(group.estimates.scores[rest] ** 2 for group in groups))]
@@ -47,9 +47,10 @@ def _share(groups: list[EdgeBeliefs], followed: Flags, odds: Floats) -> None:
     counts = np.r_[np.ones(len(index)), np.full(len(sample), len(rest) / max(len(sample), 1))]
     densities = np.array([group.prior.density for group in groups if group.prior])
     log_ratios = np.array([group.log_ratios(np.r_[index, sample]) for group in groups])
-    chances = shared_chances(log_ratios, counts, densities)[:, : len(index)]
-    odds[:, index] *= chances / (1 - chances) * (1 / densities[:, None] - 1)
-    followed[:, index] |= chances > 0.2
+    chances = shared_chances(log_ratios, counts, densities)
+    for group, own_followed, own_odds, own in zip(groups, followed, odds, chances, strict=True):
+        own_odds[index] *= group.learn(np.r_[index, sample], counts, own)[: len(index)]
+        own_followed[index] |= own[: len(index)] > 0.2
 
 
 def shared_chances(log_ratios: Floats, counts: Floats, densities: Floats) -> Floats:
