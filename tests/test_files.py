@@ -124,3 +124,18 @@ def test_the_demo_shows_the_robust_methods_ahead(command):
     assert status == 0
     assert min(paper[0], ours[0]) > 0.9 > plain[0]
     assert max(paper[1], ours[1]) < plain[1] / 10
+
+
+def test_groups_from_a_column_or_from_files(command, tmp_path, rng):
+    frame = pd.DataFrame(ref.chain(300, 4, rng), columns=list("abcd"))
+    frame.assign(Site=["01"] * 150 + ["02"] * 150).to_csv(tmp_path / "all.csv", index=False)
+    frame[:150].to_csv(tmp_path / "01.csv", index=False)
+    frame[150:].iloc[:, ::-1].rename(columns=str.upper).to_csv(tmp_path / "02.csv", index=False)
+    assert command("fit", tmp_path / "all.csv", "--groups", "site", "--out", tmp_path / "one")[0] == 0
+    assert command("fit", tmp_path / "01.csv", tmp_path / "02.csv", "--out", tmp_path / "two")[0] == 0
+    for name, header in ("edges", "source,target,weight,group"), ("edges_by_group", "source,target,n_groups,01,02"):
+        text = (tmp_path / f"one/{name}.csv").read_text()
+        assert text == (tmp_path / f"two/{name}.csv").read_text()
+        assert text.splitlines()[0] == header
+    frame.assign(site=["x"] * 299 + [""]).to_csv(tmp_path / "all.csv", index=False)
+    assert "missing in the row(s) 301" in command("fit", tmp_path / "all.csv", "--groups", "site")[0]

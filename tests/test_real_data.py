@@ -97,3 +97,26 @@ def test_sachs_with_no_settings(real_data, scale):
     found = ref.edge_set(ew.fit(scale(pd.read_csv(real_data / "sachs/conditions/1_cd3cd28.csv"))).edges)
     assert len(found) >= 7
     assert len(found - ref.edge_set(pd.read_csv(real_data / "sachs/consensus_edges.csv"))) <= 1
+
+
+def test_the_nine_sachs_conditions(real_data):
+    fits = ew.fit(pd.read_csv(real_data / "sachs/pooled.csv"), groups="condition")
+    common = ref.edge_set(fits.edges.query("n_groups == 9"))
+    assert len(fits) == 9
+    assert len(common) >= 5
+    assert len(common - ref.edge_set(pd.read_csv(real_data / "sachs/consensus_edges.csv"))) <= 1
+
+
+def test_the_two_tumour_groups(real_data):
+    table = pd.read_csv(real_data / "breastcancer_p53/expression.csv")
+    parts = {label: rows.iloc[:, :1000] for label, rows in table.groupby(table.columns[-1])}
+    correlations, sizes = (
+        {k: np.corrcoef(rows.T) for k, rows in parts.items()},
+        {k: len(rows) for k, rows in parts.items()},
+    )
+    fits = ew.fit_covariance(correlations, sizes, "group-glasso", lambda1=0.5, lambda2=0.2)
+    assert sorted(sizes.values()) == [58, 192]
+    assert fits.converged
+    # The group penalty's screening rule is exact.
+    joined = np.linalg.norm([np.maximum(np.abs(c) - 0.5, 0) for c in correlations.values()], axis=0) > 0.2
+    assert connected_components(sum(fit.matrix != 0 for fit in fits.values()))[0] == connected_components(joined)[0]

@@ -9,6 +9,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
+from edgewright import kernels
 from edgewright.core.arrays import Floats, Indices, pair_count
 from edgewright.core.cost import Cost
 from edgewright.core.penalty import Penalty
@@ -83,7 +84,10 @@ class JointProblem:
         return float(self.coupling.weights[index] @ self.coupling.penalty.joint_value(values))
 
     def support(self, points: Sequence[Point]) -> Indices:
-        return np.unique(np.concatenate([point.support for point in points]))
+        used = np.zeros(len(points[0].parameters), bool)
+        for point in points:
+            used[point.support] = True
+        return np.flatnonzero(used)
 
     def alone(self, group: int, points: Sequence[Point | None]) -> Problem:
         """One group's problem, with a concave coupling majorised at the points."""
@@ -104,21 +108,26 @@ class JointProblem:
             return [self.alone(group, points).residual(point) for group, point in enumerate(points)]
         if not all(point.feasible for point in points):
             return [math.inf] * len(points)
-        return [float(worst) for worst in self.violations(points).max(axis=1)]
+        return [float(worst) for worst in self.violations(points)[1].max(axis=1, initial=0.0)]
 
-    def violations(self, points: Sequence[Point]) -> Floats:
-        """How far a proximal gradient step moves each parameter, with a step that makes this free of units."""
-        first = self.problems[0]
-        steps = 1 / self.scale**2
-        steps[: pair_count(first.n_nodes)] *= first.model.edge_multiplicity
-        values = np.array([point.parameters for point in points])
-        gradients = np.array([each.linear - point.fitted for each, point in zip(self.problems, points, strict=True)])
-        gradients += first.cost.ridge * values
-        slopes = np.array([first.cost.majorised(point).entry for point in points])
-        moved = self.prox(slice(None), values - steps * gradients, steps, slopes)
-        return np.asarray(np.abs(moved - values) / (steps * self.scale))
+    def violations(self, points: Sequence[Point]) -> tuple[Indices, Floats]:
+        """The parameters that a proximal gradient step could move, and how far it does, free of units."""
+        first, pairs = self.problems[0], list(zip(self.problems, points, strict=True))
+        # The coupling is least at zero, so it never moves an edge that no group would add by itself.
+        movable = np.zeros(len(self.scale), bool)
+        for each, point in pairs:
+            given = each.linear, point.fitted, first.cost.entry, first.nonnegative, self.scale
+            movable |= kernels.pairs.violations_at_zero(*given) > 0
+            movable[point.support] = True
+        index = np.flatnonzero(movable)
+        scale, values = self.scale[index], np.array([point.parameters[index] for point in points])
+        steps = np.where(index < pair_count(first.n_nodes), first.model.edge_multiplicity, 1) / scale**2
+        gradients = np.array([each.linear[index] - point.fitted[index] for each, point in pairs])
+        gradients += first.cost.ridge[index] * values
+        slopes = np.array([first.cost.slopes(index, row) for row in values])
+        return index, np.abs(self.prox(index, values - steps * gradients, steps, slopes) - values) / (steps * scale)
 
-    def prox(self, index: Indices | slice, values: Floats, steps: Floats, slopes: Floats) -> Floats:
+    def prox(self, index: Indices, values: Floats, steps: Floats, slopes: Floats) -> Floats:
         """The prox of the coupling, the l1 slopes and the feasible set together, on some of the parameters."""
         assert self.coupling is not None and isinstance(self.coupling.penalty, ProximalPenalty)  # noqa: PT018
         high = steps * slopes

@@ -42,7 +42,9 @@ class EdgePrior:
         mean = float(np.average(sizes[clear], weights=counts[clear]) if clear.any() else 3 * np.median(errors))
         return cls((counts[clear].sum() + 1) / (counts.sum() + 2), mean, _SHAPES[0], 0.5 * signed)
 
-    def refitted(self, estimates: Floats, errors: Floats, counts: Floats, densest: float, odds: Floats | None = None) -> "EdgePrior":
+    def refitted(
+        self, estimates: Floats, errors: Floats, counts: Floats, densest: float, odds: Floats | None = None
+    ) -> "EdgePrior":
         """EM steps on normal estimates with known standard errors, each of which stands for `counts` pairs.
 
         With `odds`, which multiply each pair's prior odds, only the edges' sizes are learned.

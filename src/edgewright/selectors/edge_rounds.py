@@ -14,8 +14,10 @@ _MAX_ROUNDS = 20
 #: The share of each round's change that is taken. Pairs that compete for one signal would otherwise take turns.
 _DAMPING = 0.5
 #: The rounds end when the likely edges move by this many standard errors.
-_SETTLED = 0.15
+_SETTLED = 0.12
 _EM_STEPS = 40
+#: A group with a lower log-likelihood ratio over "no edges" may be noise, and must not borrow the others' edges.
+LEAST_TO_SHARE = 4.0
 
 
 def propagate(groups: list[EdgeBeliefs]) -> None:
@@ -25,21 +27,23 @@ def propagate(groups: list[EdgeBeliefs]) -> None:
         group.begin()
     damping, previous = _DAMPING, math.inf
     for count in range(1, _MAX_ROUNDS + 1):
-        followed = np.array([group.look(alone=len(groups) == 1 or count == 1) for group in groups])
-        odds = np.array([group.odds_by_closeness() if count > 2 else np.ones(group.pairs) for group in groups])
-        if len(groups) > 1:
-            _share(groups, followed, odds)
-        change = max(group.update(pairs, own, damping) for group, pairs, own in zip(groups, followed, odds, strict=True))
+        sharing = [group for group in groups if group.evidence > LEAST_TO_SHARE]
+        sharing = sharing if len(sharing) > 1 else []
+        followed = {group: group.look(alone=group not in sharing) for group in groups}
+        odds = {group: group.odds_by_closeness() if count > 2 else np.ones(group.pairs) for group in groups}
+        if sharing:
+            _share(sharing, [followed[group] for group in sharing], [odds[group] for group in sharing])
+        change = max(group.update(followed[group], odds[group], damping) for group in groups)
         logger.info("Edge tests, round %d: change %.2f", count, change)
         if change < _SETTLED:
             break
         damping, previous = damping * (0.7 if change > previous else 1), change
 
 
-def _share(groups: list[EdgeBeliefs], followed: Flags, odds: Floats) -> None:
+def _share(groups: list[EdgeBeliefs], followed: list[Flags], odds: list[Floats]) -> None:
     """Change each group's odds by what the others know, and have it follow the pairs that they favour."""
     tested = groups[0].tested
-    anywhere = followed[:, tested].sum(axis=0) > 0
+    anywhere = np.sum(followed, axis=0)[tested] > 0
     index, rest = tested[anywhere], tested[~anywhere]
     # The pairs that no group follows all look alike. A sample of them, taken by rank, stands for them all.
     ranked = rest[np.argsort(sum(group.estimates.scores[rest] ** 2 for group in groups))]
@@ -69,8 +73,10 @@ def shared_chances(log_ratios: Floats, counts: Floats, densities: Floats) -> Flo
         odds = np.log(common / (1 - common)) + evidence.sum(axis=0)
         shares = counts * _logistic(np.stack([odds, -odds]))
         edges = (rates * ratios / likelihoods * shares[:, None]).sum(axis=2)
-        # Two imagined pairs at the group's own density keep the rates away from 0 and 1.
-        rates = ((edges + 2 * densities) / (shares.sum(axis=1, keepdims=True) + 2))[:, :, None]
+        # A few imagined pairs lean the common ones towards being in every group, and keep the rates off 0 and 1.
+        sizes = shares.sum(axis=1, keepdims=True)
+        lean = min(8.0, 0.12 * float(sizes[0, 0]))
+        rates = ((edges + np.array([[lean], [0.0]]) + 0.01) / (sizes + np.array([[lean + 0.02], [1.0]])))[:, :, None]
         common = float((shares[0].sum() + 0.5) / (counts.sum() + 1))
     chance = _logistic(odds - evidence)
     return np.asarray(chance * rates[0] + (1 - chance) * rates[1])

@@ -17,7 +17,7 @@ from edgewright.core.settings import setting
 from edgewright.core.solver import Solver
 from edgewright.penalties import Tikhonov
 from edgewright.selectors.edge_beliefs import EdgeBeliefs
-from edgewright.selectors.edge_rounds import propagate
+from edgewright.selectors.edge_rounds import LEAST_TO_SHARE, propagate
 from edgewright.selectors.search import first_guess, for_searching, refuse_identical_columns
 
 #: The log-likelihood ratio over "no edges" below which the data may be noise, and only clear edges are kept.
@@ -57,16 +57,20 @@ class EdgeTests(Selector):
         expected = max(sum(each.expected_edges for each in beliefs), float(ranked.sum()))
         f_scores = 2 * np.cumsum(ranked) / (np.arange(1, len(ranked) + 1) + expected)
         # The best F-score comes from keeping every edge whose probability is above half of that score.
-        trusted = any(
-            each.evidence > _LEAST_EVIDENCE or _correlated(start) for each, start in zip(beliefs, starts, strict=True)
-        )
-        threshold = self.threshold or (float(f_scores.max(initial=0.0)) / 2 if trusted else _CLEAR)
+        best = float(f_scores.max(initial=0.0)) / 2
+        clear = [b.evidence > _LEAST_EVIDENCE or _correlated(start) for b, start in zip(beliefs, starts, strict=True)]
+        trusted = [own or (any(clear) and b.evidence > LEAST_TO_SHARE) for own, b in zip(clear, beliefs, strict=True)]
+        thresholds = [self.threshold or (best if own else _CLEAR) for own in trusted]
+        threshold = min(thresholds)
 
         ends = tuple(attrs.evolve(start, point=each.point) for start, each in zip(starts, beliefs, strict=True))
-        outcome = reweight(groups, recipe, [each.cost(threshold) for each in beliefs], None, ends, recipe.tol)
+        outcome = reweight(groups, recipe, list(map(EdgeBeliefs.cost, beliefs, thresholds)), None, ends, recipe.tol)
         notes = tuple(note for start in starts if (note := _dependence(start, nodes)))
         return Choice(
-            recipe.replace(selector=EdgeTests(threshold)), outcome, _report(ranked, f_scores, threshold), notes
+            recipe.replace(selector=EdgeTests(threshold) if threshold == max(thresholds) else self),
+            outcome,
+            _report(ranked, f_scores, threshold),
+            notes,
         )
 
 

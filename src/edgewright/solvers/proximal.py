@@ -38,7 +38,8 @@ class Proximal(Newton):
         points = [problem.start(start) for problem, start in zip(joint.problems, starts, strict=True)]
         p, stiffness = joint.problems[0].n_nodes, 1.0
         for count in range(self.max_steps):
-            violations = joint.violations(points).max(axis=0)
+            violations, (index, moves) = np.zeros(len(joint.scale)), joint.violations(points)
+            violations[index] = moves.max(axis=0)
             residual, support = float(violations.max()), joint.support(points)
             logger.debug("Proximal Newton step %d: residual %.1e", count, residual)
             if residual <= tol:
@@ -67,10 +68,10 @@ class _Curvature:
         self.diagonal = diagonal * self.units**2
         self.inverse = np.empty(point.inverse.shape, precision_for(diagonal))
         kernels.pairs.rescale(point.inverse, 1 / node_units, self.inverse)
-        self.work = np.empty((2, *self.inverse.shape), self.inverse.dtype)
 
     def times(self, step: Floats) -> Floats:
-        product = kernels.newton.hessian_product(self.inverse, *self.ends, *self.stencil, step * self.units, self.work)
+        work = np.empty((2, *self.inverse.shape), self.inverse.dtype)
+        product = kernels.newton.hessian_product(self.inverse, *self.ends, *self.stencil, step * self.units, work)
         return np.asarray(product * self.units)
 
 
