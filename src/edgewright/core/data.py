@@ -43,8 +43,7 @@ def weighted_moments(values: Floats, weights: Floats, factor: float, copies: flo
     roots[roots < 1e-50] = 0.0
     scatter = np.zeros((values.shape[1],) * 2)
     for rows in row_blocks(*values.shape):
-        block = values[rows] - location
-        block *= roots[rows, None]
+        block = kernels.rows.scaled_residuals(values[rows], location, roots[rows])
         blas.dsyrk(1.0, block.T, 1.0, scatter.T, lower=True, overwrite_c=True)
     kernels.pairs.mirror(scatter)
     return Moments(location, scatter, 1 / float(weights @ weights) / copies, weights, factor)

@@ -33,5 +33,6 @@ class Fits(dict[Hashable, Fit]):
 
     def summary(self) -> str:
         counts = self.edges.iloc[:, 2]
-        shared = f"{(counts == len(self)).sum()} edges are in all {len(self)} groups, and {(counts < len(self)).sum()} in some."
+        everywhere = int((counts == len(self)).sum())
+        shared = f"{everywhere} edges are in all {len(self)} groups, and {len(counts) - everywhere} in some."
         return "\n\n".join([*(f"{'Group':<10} {label}\n{fit.summary()}" for label, fit in self.items()), shared])

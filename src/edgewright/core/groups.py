@@ -68,9 +68,8 @@ def _renamed(table: Table, label: Hashable, columns: Nodes, first_label: Hashabl
     )
     if lacking or len(new) != len(columns):
         faults = [f"it lacks {listing(lacking)}"] * bool(lacking) + [f"it adds {listing(extra)}"] * bool(extra)
-        raise InputError(
-            f"The columns of the group {label!r} do not match those of {first_label!r}: {' and '.join(faults) or 'names repeat'}."
-        )
+        fault = " and ".join(faults) or "names repeat"
+        raise InputError(f"The columns of the group {label!r} do not match those of {first_label!r}: {fault}.")
     data = attrs.evolve(table.data, nodes=tuple(new[node] for node in table.data.nodes))
     strangers = tuple((new[a], new[b]) for a, b in table.strangers)
     return attrs.evolve(table, data=data, columns=tuple(new.values()), strangers=strangers)

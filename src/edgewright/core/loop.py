@@ -83,7 +83,7 @@ def reweight(
     residuals = [1.0]
     for count in range(1, _MAX_REWEIGHTINGS + 1):
         # There is no use in solving far below the change that the next reweighting will bring.
-        target = max(tol / 2, min(ROUGH_TOL / 2, max(residuals) / 30)) if iterates else tol
+        target = max(tol / 2, min(ROUGH_TOL / 2, max(residuals) / 15)) if iterates else tol
         problem = joint_problem("used")
         try:
             for side, each, point in zip(sides, problem.problems, starts, strict=True):

@@ -90,7 +90,8 @@ class Reweighting:
         valid = weights.shape == (evidence.samples.n_samples,) and weights.min() >= 0 and 0 < weights.sum() < math.inf
         if not valid or not 0 < trust.factor < math.inf:
             raise SettingError(
-                f"{name}.weigh must return a finite, non-negative weight for each row, not all zero, and a positive factor."
+                f"{name}.weigh must return a finite, non-negative weight for each row, "
+                "not all zero, and a positive factor."
             )
         return evidence.moments(weights, trust.factor, weights if trust.presence is None else trust.presence)
 

@@ -70,7 +70,8 @@ def read_table(path: Path, groups: str | None = None) -> Reading:
         table = pd.read_csv(
             io.StringIO(text, newline=None), sep=separator, decimal="," if commas else ".", header=None,
             names=range(width), skiprows=top + has_header, skip_blank_lines=False, skipinitialspace=True,
-            index_col=False, low_memory=False, converters=None if place is None else {place: lambda cell: cell.strip() or None},
+            index_col=False, low_memory=False,
+            converters=None if place is None else {place: lambda cell: cell.strip() or None},
         )  # fmt: skip
     except pd.errors.ParserError as error:
         raise InputError(f"The rows do not line up. {str(error).rpartition('error: ')[2].strip()}.") from None

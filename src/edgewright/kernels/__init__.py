@@ -9,9 +9,9 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from edgewright.kernels import blocks, cells, fusion, graphs, newton, pairs
+    from edgewright.kernels import blocks, cells, fusion, graphs, newton, pairs, rows
 
-__all__ = ["blocks", "cells", "fusion", "graphs", "newton", "pairs"]
+__all__ = ["blocks", "cells", "fusion", "graphs", "newton", "pairs", "rows"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -46,7 +46,7 @@ class Proximal(Newton):
                 break
             chosen = np.zeros(len(violations), bool)
             violations[support] = 0.0
-            kernels.pairs.best_per_node(violations, p, 8 + len(support) // p, tol / 2, chosen)
+            kernels.pairs.best_per_node(violations, p, 5 + len(support) // (4 * p), tol / 2, chosen)
             chosen[support] = chosen[pair_count(p) :] = True
             model = _JointModel(joint, points, np.flatnonzero(chosen))
             target, stiffness = model.minimise(max(0.3 * tol, residual * min(0.15, residual**0.5)), stiffness)
@@ -57,22 +57,27 @@ class Proximal(Newton):
 
 
 class _Curvature:
-    """One group's Hessian on the working set."""
+    """One group's Hessian on the `live` places of the working set."""
 
-    def __init__(self, problem: Problem, point: Point, ends: tuple[Indices, Indices]) -> None:
+    def __init__(self, problem: Problem, point: Point, index: Indices, live: Indices) -> None:
         assert isinstance(problem.model, StencilModel)
-        self.ends, self.stencil = ends, (problem.model.ends, problem.model.across)
+        ends = kernels.pairs.ends_of(index[live], point.n_nodes)
+        self.live, self.ends, self.stencil = live, ends, (problem.model.ends, problem.model.across)
         node_units = problem.model.units(point.inverse.diagonal())
         self.units = node_units[ends[0]] * node_units[ends[1]]
         diagonal = kernels.newton.hessian(point.inverse, node_units, ends, ends, *self.stencil)
-        self.diagonal = diagonal * self.units**2
+        self.diagonal = np.zeros(len(index))
+        self.diagonal[live] = diagonal * self.units**2
         self.inverse = np.empty(point.inverse.shape, precision_for(diagonal))
         kernels.pairs.rescale(point.inverse, 1 / node_units, self.inverse)
 
     def times(self, step: Floats) -> Floats:
         work = np.empty((2, *self.inverse.shape), self.inverse.dtype)
-        product = kernels.newton.hessian_product(self.inverse, *self.ends, *self.stencil, step * self.units, work)
-        return np.asarray(product * self.units)
+        scaled, out = step[self.live] * self.units, np.zeros(len(step))
+        out[self.live] = (
+            kernels.newton.hessian_product(self.inverse, *self.ends, *self.stencil, scaled, work) * self.units
+        )
+        return out
 
 
 class _JointModel:
@@ -81,21 +86,28 @@ class _JointModel:
     def __init__(self, joint: JointProblem, points: list[Point], index: Indices) -> None:
         self.joint, self.points, self.index = joint, points, index
         pairs, cost = list(zip(joint.problems, points, strict=True)), joint.problems[0].cost
-        ends = kernels.pairs.ends_of(index, points[0].n_nodes)
-        self.curvatures = [_Curvature(problem, point, ends) for problem, point in pairs]
         self.values, self.ridge = np.array([point.parameters[index] for point in points]), cost.ridge[index]
         self.gradient = np.array([problem.linear[index] - point.fitted[index] for problem, point in pairs])
         self.gradient += self.ridge * self.values
         self.slopes = np.array([cost.slopes(index, values) for values in self.values])
+        # With many groups, most lack most of the working set's edges, and have no pull towards them either.
+        live = (self.values != 0) | (np.abs(self.gradient) >= 0.8 * self.slopes)
+        live |= joint.coupling is not None and getattr(joint.coupling.penalty, "needs_even_shrinkage", True)
+        self.bounds = np.where(live, self.slopes, np.inf)
+        self.curvatures = [
+            _Curvature(problem, point, index, np.flatnonzero(own))
+            for (problem, point), own in zip(pairs, live, strict=True)
+        ]
 
     def minimise(self, tol: float, stiffness: float) -> tuple[Floats, float]:
         """FISTA with backtracking and restarts. `stiffness` bounds the scaled Hessian, and is learned along the way."""
         diagonal = np.max([each.diagonal for each in self.curvatures], axis=0) + self.ridge
+        diagonal[diagonal == 0] = 1.0
         scale, momentum = self.joint.scale[self.index], 1.0
         values, pull = ahead, pull_ahead = self.values, self.gradient
         for _ in range(_MAX_INNER):
             steps = 1 / (stiffness * diagonal)
-            new = self.joint.prox(self.index, ahead - steps * pull_ahead, steps, self.slopes)
+            new = self.joint.prox(self.index, ahead - steps * pull_ahead, steps, self.bounds)
             move = new - ahead
             bend = (
                 np.array([each.times(row) for each, row in zip(self.curvatures, move, strict=True)]) + self.ridge * move

@@ -5,7 +5,8 @@ from typing import Self
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats, row_blocks
+from edgewright import kernels
+from edgewright.core.arrays import Floats
 from edgewright.core.context import Context
 from edgewright.core.evidence import Evidence
 from edgewright.core.robust import median_and_spread
@@ -26,23 +27,17 @@ class L1Mahalanobis(Mahalanobis):
     kappa: Chosen = setting(units=True)
 
     def log_weights(self, evidence: Evidence) -> Floats:
-        return super().log_weights(evidence) - float(self.kappa) * evidence.per_row(_l1_norms)
+        norms = kernels.rows.l1_distances(evidence.completed, evidence.location)
+        return np.asarray(super().log_weights(evidence) - self.kappa * norms)
 
     def resolve(self, context: Context) -> Self:
         resolved = super().resolve(context)
         if self.kappa is not None:
             return resolved
         samples = context.samples
-        location = samples.central_moments.location
-        norms = np.concatenate(
-            [_l1_norms(samples.values[rows] - location) for rows in row_blocks(*samples.values.shape)]
-        )
+        norms = kernels.rows.l1_distances(samples.values, samples.central_moments.location)
         median, spread = median_and_spread(norms[samples.central_rows])
         # Independent Gaussian columns give this spread. Ties or a handful of rows can give far less.
         least = 0.75 * max(median, norms.min() or norms.mean()) / np.sqrt(context.n_nodes)
         kappa = _LOG_WEIGHT_SPREAD / max(spread, least) * min(1.0, context.n_samples / 20)
         return attrs.evolve(resolved, kappa=float(kappa))
-
-
-def _l1_norms(residuals: Floats) -> Floats:
-    return np.asarray(np.abs(residuals, out=residuals) @ np.ones(residuals.shape[1]))
