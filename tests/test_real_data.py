@@ -101,9 +101,11 @@ def test_sachs_with_no_settings(real_data, scale):
 
 def test_the_nine_sachs_conditions(real_data):
     fits = ew.fit(pd.read_csv(real_data / "sachs/pooled.csv"), groups="condition")
-    common = ref.edge_set(fits.edges.query("n_groups == 9"))
+    common = ref.edge_set(fits.edges.query("n_groups >= 8"))
     assert len(fits) == 9
     assert len(common) >= 5
+    # Their rank partial correlation is 0.00 in that condition, and above 0.5 in all the others.
+    assert [k for k, fit in fits.items() if frozenset(["raf", "mek"]) not in ref.edge_set(fit.edges)] == ["b2camp"]
     assert len(common - ref.edge_set(pd.read_csv(real_data / "sachs/consensus_edges.csv"))) <= 1
 
 
