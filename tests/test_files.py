@@ -22,6 +22,7 @@ def with_first_column(header, cells):
     "content",
     [
         CLEAN.encode(),
+        CLEAN.replace("\n", ",\n").replace("é,", "é").encode(),
         CLEAN.replace("-3", "−3").encode(),
         (with_first_column("id,", ["w,", "x,", "y,", "z,"]) + "Total,8.25,13,0.01\n\nSource: ours\n").encode(),
         CLEAN.encode("utf-8-sig"),
@@ -95,6 +96,8 @@ def test_fit_writes_the_edges_that_the_function_gives(command, tmp_path, rng):
         ("a\tb\n1,359\t981\n1,106\t7\n989\t2\n", [], "'1,359' could be"),
         ("a;b\n1.359;981\n1.106;7\n989;2\n", [], "'1.359' could be"),
         ("wind speed b\n1.5 2\n3 4.5\n0 1\n", [], "more names"),
+        (CLEAN.replace("0.5,7,", "0.5,"), [], "Line 3 has 2 cells"),
+        (CLEAN.replace("-3.25", "-3,25"), [], "Line 2 has more cells"),
         ("", [], "no table"),
         ("a,b\n", [], "0 row"),
         (None, [], "No such file"),
@@ -139,3 +142,8 @@ def test_groups_from_a_column_or_from_files(command, tmp_path, rng):
         assert text.splitlines()[0] == header
     frame.assign(site=["x"] * 299 + [""]).to_csv(tmp_path / "all.csv", index=False)
     assert "missing in the row(s) 301" in command("fit", tmp_path / "all.csv", "--groups", "site")[0]
+
+
+def test_gaps_are_read_as_gaps(tmp_path):
+    (tmp_path / "table.csv").write_text("a,b,c\n1.5,,2\nNA,7,\n4.5,1,n/a\n2,3,0.5\n")
+    assert np.argwhere(read_table(tmp_path / "table.csv").table.isna()).tolist() == [[0, 1], [1, 0], [1, 2], [2, 2]]

@@ -35,10 +35,8 @@ class Pacer:
         units = np.concatenate([spreads, np.outer(spreads, spreads).ravel()])
         before, after = (np.concatenate([each.location, each.scatter.ravel()]) for each in (used, proposed))
         self._history = [*self._history[-_MEMORY:], (after, after - before)]
-        images, moves = (
-            np.array([image for image, _ in self._history]),
-            np.array([move for _, move in self._history]) / units,
-        )
+        images = np.array([image for image, _ in self._history])
+        moves = np.array([move for _, move in self._history]) / units
         if len(moves) < 2 or moves[-1] @ moves[-1] > 1.5 * (moves[-2] @ moves[-2]):
             del self._history[:-1]
             return None

@@ -60,7 +60,7 @@ def read_table(path: Path, groups: str | None = None) -> Reading:
     if body and sum(map(bool, rows[top])) > max(map(len, body)):
         raise InputError(f"Line {top + 1} has more names than the rows below it have cells.")
     width = max(map(len, [rows[top], *body[:1]]))
-    names = _names(rows[top], width) if has_header else [f"column {k + 1}" for k in range(width)]
+    names = _names(rows[top], body, width) if has_header else [f"column {k + 1}" for k in range(width)]
     folded = [name.casefold() for name in names]
     if groups is not None and groups.casefold() not in folded:
         raise unknown("column for the groups:", groups, filter(None, names))
@@ -77,11 +77,22 @@ def read_table(path: Path, groups: str | None = None) -> Reading:
         raise InputError(f"The rows do not line up. {str(error).rpartition('error: ')[2].strip()}.") from None
     table.index += top + has_header + 1
     table = table.dropna(how="all")
+    if table[width - 1].isna().any():
+        named = max((k + 1 for k, name in enumerate(names) if name), default=0)
+        _refuse_short_rows(text, separator, table.index, named)
     if place is None:
         return _separate_labels(table, names, commas, has_header)
     others = table.drop(columns=[place]).set_axis(range(width - 1), axis=1)
     reading = _separate_labels(others, names[:place] + names[place + 1 :], commas, has_header)
     return attrs.evolve(reading, groups=table[place].loc[reading.table.index])
+
+
+def _refuse_short_rows(text: str, separator: str, lines: "pd.Index[int]", width: int) -> None:
+    """pandas pads a short row with gaps, though its numbers may have slipped into the wrong columns."""
+    rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    for line, row in enumerate(rows, 1):
+        if 1 < len(row) < width and line in lines and not _is_all_text([cell.strip() for cell in row]):
+            raise InputError(f"Line {line} has {len(row)} cells, and the table has {width} columns. Mark gaps with NA.")
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
@@ -133,9 +144,10 @@ def _is_header(row: list[str], body: list[list[str]]) -> bool:
     return fractions or (len(codes) > 3 and all(int(a) + 1 == int(b) for a, b in itertools.pairwise(codes)))
 
 
-def _names(header: list[str], width: int) -> list[str]:
-    # R writes no cell above its row names.
-    names = [""] * (width - len(header)) + header if width == len(header) + 1 else header + [""] * (width - len(header))
+def _names(header: list[str], body: list[list[str]], width: int) -> list[str]:
+    # R writes no cell above its row names. A separator at the end of each row adds a cell too, but an empty one.
+    row_names = width == len(header) + 1 and all(len(row) == width for row in body) and any(row[-1] for row in body)
+    names = ["", *header] if row_names else header + [""] * (width - len(header))
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"Column names repeat: {listing(repeated)}.")
     return names
@@ -158,6 +170,8 @@ def _separate_labels(table: pd.DataFrame, names: list[str], commas: bool, has_he
                 raise InputError(f"{stray.iloc[0]!r} at line {stray.index[0]}, column {name!r} is not a plain number.")
         if k == 0 and _labels_rows(column.dropna(), unnamed=not given):
             labels.append(name)
+        elif not given and k == len(names) - 1 and 0 < column.notna().sum() < len(column) / 2:
+            raise InputError(f"Line {column.dropna().index[0]} has more cells than the header has names.")
         elif given or column.notna().any():
             numbers[name] = column.astype(float)
     kept = pd.DataFrame(numbers, index=table.index)
