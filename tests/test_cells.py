@@ -80,6 +80,11 @@ def test_rows_of_small_counts_repeat_by_chance(rng):
     assert ew.fit(SHAPES["counts"](ref.chain(600, 3, rng) + 0.5, rng)).outlier_rows.mean() < 0.02
 
 
+def test_a_small_table_of_very_skewed_amounts_is_kept(rng):
+    fits = [ew.fit(np.exp(1.5 * ref.factor(100, 3, 2, 0.3, rng))) for _ in range(20)]
+    assert max(fit.outlier_rows.mean() for fit in fits) < 0.1
+
+
 def test_a_wild_value_in_a_rating_scale_is_flagged(rng):
     data = SHAPES["ratings"](ref.chain(300, 8, rng), rng)
     data[5, 2] = 999

@@ -32,8 +32,8 @@ class Profile:
         return np.asarray(np.divide(1.0, self.spread, out=np.zeros(len(self.tied)), where=~self.coarse))
 
 
-def profile(values: Floats) -> Profile:
-    """NaN marks a gap."""
+def profile(values: Floats, strictness: float = 1.0) -> Profile:
+    """NaN marks a gap. `strictness` scales the evidence that it takes to call a column of amounts skewed."""
     p = values.shape[1]
     low, high = np.empty((2, p, len(_SHARES)))
     counts, levels, few_levels = np.empty(p), np.empty(p), np.zeros(p, bool)
@@ -53,7 +53,11 @@ def profile(values: Floats) -> Profile:
     tied = spread == 0
     spread[tied] = np.nanstd(values[:, tied], axis=0)
     # Chance gives the octiles' skewness a standard deviation of about 1.1/√n. A lognormal with σ = 0.5 has 0.28.
-    lopsided = np.abs(high[:, 1] + low[:, 1] - 2 * centre) > ranges[:, 1] * (0.1 + 4 / np.sqrt(np.maximum(counts, 1)))
+    # Less is asked of a column that crowds against zero, as amounts and concentrations do.
+    crowded = (low[:, 0] >= 0) & (low[:, 0] < 0.25 * high[:, 0])
+    chance = 1 / np.sqrt(np.maximum(counts, 1))
+    least = np.where(crowded, strictness * (0.1 + 2 * chance), 0.1 + 4 * chance)
+    lopsided = np.abs(high[:, 1] + low[:, 1] - 2 * centre) > least * ranges[:, 1]
     skewed = (lopsided | tied) & ~few_levels & (levels > 2)
     return Profile(
         centre, spread, tied, tied | few_levels, skewed, np.where(ranges[:, 0] > 0, 12 * ranges[:, 0], np.inf)

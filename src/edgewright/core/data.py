@@ -104,7 +104,8 @@ class Samples:
         """The columns with a long tail on one side. Outlying rows can give any column one, so they are left out."""
         skewed = self.profile.skewed
         if skewed.any():
-            central = profile(self.with_gaps()[np.ix_(self.central_rows, skewed)])
+            # The central rows lack the long tail too, so less skew is left in them.
+            central = profile(self.with_gaps()[np.ix_(self.central_rows, skewed)], strictness=0.5)
             return skewed & np.isin(np.arange(len(skewed)), np.flatnonzero(skewed)[central.skewed | central.coarse])
         return skewed
 
