@@ -152,3 +152,10 @@ def test_the_input_is_never_changed_and_may_be_read_only(rng):
         expected = call(array.copy()).matrix
         array.flags.writeable = False
         assert (call(array).matrix == expected).all()
+
+
+@pytest.mark.parametrize("n", [30, 60, 200])
+def test_of_two_equal_clusters_neither_is_the_outliers(n, rng):
+    for _ in range(10):
+        fit = ew.fit(0.1 * rng.standard_normal((n, 3)) + np.arange(n)[:, None] % 2)
+        assert fit.outlier_rows.sum() <= 0.1 * n

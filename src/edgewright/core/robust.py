@@ -25,7 +25,7 @@ def excess_spread(roots: Floats, dof: float) -> float:
 
 
 def central_rows(values: Floats, radii: Floats, clumped: Flags) -> Flags:
-    """At least half of the rows: those at an ordinary distance from the medians, and in no tight cluster.
+    """A clear majority of the rows: those at an ordinary distance from the medians, and in no tight cluster.
 
     Rows that are too close are as suspect as rows that are too far, since a fit can collapse onto them.
     The choice depends on neither the units nor the order of the rows and columns.
@@ -34,13 +34,23 @@ def central_rows(values: Floats, radii: Floats, clumped: Flags) -> Flags:
         return np.ones(len(values), bool)
     kept = ~clumped
     roots = np.cbrt(radii)
-    for _ in range(3):
+    for _ in range(6):
         median, spread = median_and_spread(roots[kept])
         narrower = kept & (median - 3.5 * spread <= roots) & (roots <= median + 2.5 * spread)
-        if 2 * narrower.sum() < len(values):
+        if not _is_clear_majority(narrower):
+            # Tukey's fence takes in both of two such clusters.
+            low, high = np.quantile(roots[~clumped], [0.25, 0.75])
+            kept = ~clumped & (roots <= high + 1.5 * (high - low))
+            break
+        if np.array_equal(narrower, kept):
             break
         kept = narrower
     return kept | rare_rows(values, kept)
+
+
+def _is_clear_majority(rows: Flags) -> bool:
+    """Of two clusters of about the same size, neither is the outliers."""
+    return bool(rows.sum() >= min(0.6 * len(rows), len(rows) / 2 + 0.7 * math.sqrt(len(rows))))
 
 
 def rare_rows(values: Floats, kept: Flags) -> Flags:
@@ -76,8 +86,8 @@ def clump_sizes(values: Floats, columns: Profile, radii: Floats) -> Indices:
     for radius, products in zip(radii[anchors], table, strict=True):
         gaps, reach = radius + radii - 2 * products, min(radius + typical, 4 * typical)
         near = gaps <= 0.02 * reach
-        count = np.count_nonzero(near)
-        if count >= max(3, 0.02 * n) and np.count_nonzero(gaps <= 0.18 * reach) < 1.5 * count:
+        count, beyond = np.count_nonzero(near), gaps > 0.18 * reach
+        if count >= max(3, 0.02 * n) and n - beyond.sum() < 1.5 * count and _is_clear_majority(beyond):
             # With few columns, ordinary rows lie near any spot, so the clump is measured again from its own centre.
             members = np.flatnonzero(near & (sizes == 0))
             if len(members) > count / 2:
@@ -85,4 +95,4 @@ def clump_sizes(values: Floats, columns: Profile, radii: Floats) -> Indices:
                 widths = np.vecdot(offsets, offsets)
                 members = members[widths <= 9 * np.median(widths)]
                 sizes[members] = len(members)
-    return sizes if 2 * np.count_nonzero(sizes) < n else np.zeros(n, np.intp)
+    return sizes if _is_clear_majority(sizes == 0) else np.zeros(n, np.intp)
