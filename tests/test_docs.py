@@ -1,10 +1,13 @@
 import re
 import runpy
+import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import edgewright as ew
+from edgewright import testing
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -27,3 +30,15 @@ def test_every_method_is_documented():
     page = (ROOT / "docs/methods.md").read_text("utf-8")
     built_in = [entry.name for entry in ew.get_registry().of("method") if entry.package == "edgewright"]
     assert [name for name in built_in if f"| `{name}` |" not in page] == []
+
+
+@pytest.mark.parametrize("text", re.findall(r"(?s)```toml\n(.*?)```", (ROOT / "docs/recipes.md").read_text("utf-8")))
+def test_the_recipe_files_are_valid(text):
+    frame = pd.DataFrame(testing.Table(4, 100).values, columns=list("abcd"))
+    assert ew.fit(frame, tomllib.loads(text)).converged
+
+
+def test_every_law_is_documented():
+    page = (ROOT / "docs/plugins.md").read_text("utf-8")
+    for role, laws in testing.law.LAWS.items():
+        assert f"| {role.capitalize()} | {', '.join(f'`{law.name}`' for law in laws)} |" in page

@@ -1,11 +1,8 @@
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import edgewright as ew
-from edgewright.cli import main
 from edgewright.io.read import read_table
 
 import reference as ref
@@ -55,19 +52,6 @@ def test_numeric_headers_and_none(header, names, tmp_path):
     table = read_table(tmp_path / "table.csv").table
     assert list(table.columns) == names
     assert table.to_numpy().tolist() == NUMBERS
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    """Run the command, and return its exit status or message, and its output."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["edgewright", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, capsys.readouterr().out
-
-    return run
 
 
 def test_fit_writes_the_edges_that_the_function_gives(command, tmp_path, rng):

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from edgewright.composing import Method
 from edgewright.core.errors import ConvergenceWarning, SettingError
 from edgewright.core.fit import Fit
 from edgewright.core.fits import Fits
@@ -15,12 +16,13 @@ from edgewright.core.table import covariance_table, samples_table
 from edgewright.planning import plan
 
 
-def fit(data: Any, method: str | Recipe = "auto", *, groups: Any = None, **settings: Any) -> Any:
+def fit(data: Any, method: Method = "auto", *, groups: Any = None, **settings: Any) -> Any:
     """Learn a graph from an array or data frame whose rows are samples and whose columns are nodes, and return a Fit.
 
-    `method` is a registered name or a Recipe. A setting that is given applies to the data as they are, and one that
-    is left out is chosen from them. Any method also takes `solver`, `selector`, `transform` and `tol`, and the edge
-    rules `allowed`, `forbidden`, `unpenalised` and `multipliers`.
+    `method` is a registered name, a Recipe, or a recipe as plain data. A setting that is given applies to the data as
+    they are, and one that is left out is chosen from them. Any method also takes another part in any role, such as
+    `solver="newton"`, a part's setting, such as `penalty__strength`, the bound `tol`, and the edge rules `allowed`,
+    `forbidden`, `unpenalised` and `multipliers`.
 
     With `groups`, a label for each row or a column's name, or with a mapping from labels to tables as the data, the
     groups are fitted jointly and the result is Fits, a mapping from each label to its Fit.
@@ -29,14 +31,14 @@ def fit(data: Any, method: str | Recipe = "auto", *, groups: Any = None, **setti
     return results(sample_tables(data, groups), [recipe])[0]
 
 
-def fit_covariance(covariance: Any, n_samples: Any, method: str | Recipe = "auto", **settings: Any) -> Any:
+def fit_covariance(covariance: Any, n_samples: Any, method: Method = "auto", **settings: Any) -> Any:
     """Like `fit`, from a covariance or correlation matrix and the number of rows behind it, or mappings of them."""
     recipe = plan(method, settings, has_rows=False)
     return results(_covariance_tables(covariance, n_samples), [recipe])[0]
 
 
 def fit_path(
-    data: Any, method: str | Recipe, setting: str, values: Iterable[Any], *, groups: Any = None, **settings: Any
+    data: Any, method: Method, setting: str, values: Iterable[Any], *, groups: Any = None, **settings: Any
 ) -> list[Any]:
     """One result for each value of a setting, in the order given, each started from the one before."""
     recipes = _plan_path(method, setting, values, settings, has_rows=True)
@@ -44,7 +46,7 @@ def fit_path(
 
 
 def fit_covariance_path(
-    covariance: Any, n_samples: Any, method: str | Recipe, setting: str, values: Iterable[Any], **settings: Any
+    covariance: Any, n_samples: Any, method: Method, setting: str, values: Iterable[Any], **settings: Any
 ) -> list[Any]:
     """Like `fit_path`, from a covariance or correlation matrix."""
     recipes = _plan_path(method, setting, values, settings, has_rows=False)
@@ -71,7 +73,7 @@ def _covariance_tables(covariance: Any, n_samples: Any) -> Tables:
 
 
 def _plan_path(
-    method: str | Recipe, setting: str, values: Iterable[Any], settings: dict[str, Any], has_rows: bool
+    method: Method, setting: str, values: Iterable[Any], settings: dict[str, Any], has_rows: bool
 ) -> list[Recipe]:
     if not isinstance(setting, str) or isinstance(values, str) or not isinstance(values, Iterable):
         raise SettingError("A path takes a setting's name and then its values, such as 'lambda1', [0.3, 0.1].")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from edgewright import methods, models, penalties, selectors, solvers, weightings
+from edgewright import methods, models, penalties, selectors, solvers, transforms, weightings
 from edgewright.hooks import hookimpl
 
 if TYPE_CHECKING:
@@ -43,3 +43,8 @@ def edgewright_register(registry: "Registry") -> None:
     registry.add_selector("cv", selectors.CrossValidation)
     registry.add_selector("stars", selectors.StARS)
     registry.add_selector("edge-tests", selectors.EdgeTests)
+
+    registry.add_transform("as-given", transforms.AsGiven)
+    registry.add_transform("standardise", transforms.Standardise)
+    registry.add_transform("normal-scores", transforms.NormalScores)
+    registry.add_transform("unskew", transforms.Unskew)

@@ -1,21 +1,44 @@
 """Names for methods and parts, and the discovery of the packages that supply them."""
 
 import functools
+import importlib
 import inspect
-from collections.abc import Callable
+import os
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
 import pluggy
 
-from edgewright import builtin, hooks
-from edgewright.core.errors import SettingError, listing, unknown
+from edgewright import hooks
+from edgewright.core.errors import PartError, SettingError, listing, unknown
+from edgewright.core.model import Model
+from edgewright.core.penalty import Penalty
+from edgewright.core.recipe import Recipe
+from edgewright.core.selector import Selector
+from edgewright.core.solver import Solver
+from edgewright.core.transform import Transform
+from edgewright.core.weighting import Weighting
 
-ROLES = ("method", "model", "weighting", "penalty", "solver", "selector")
+#: The roles of a recipe's parts, each with its base class.
+PARTS: dict[str, type] = {
+    "model": Model,
+    "weighting": Weighting,
+    "penalty": Penalty,
+    "solver": Solver,
+    "selector": Selector,
+    "transform": Transform,
+}
+ROLES = ("method", *PARTS)
+BUILT_IN, RUN_TIME = "edgewright", "(run time)"
+OFF_SWITCH = "EDGEWRIGHT_NO_PLUGINS"
+_BUILT_IN_MODULES = ("edgewright.builtin",)
+
 Factory = Callable[..., Any]
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Entry:
     role: str
     name: str
@@ -27,8 +50,36 @@ class Entry:
         return (inspect.getdoc(self.factory) or "").partition("\n")[0]
 
     @property
+    def full_name(self) -> str:
+        """A name that no package installed later can make ambiguous."""
+        return self.name if self.package in (BUILT_IN, RUN_TIME) else f"{self.package}:{self.name}"
+
+    @functools.cached_property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self.factory).parameters
+
+    @property
     def settings(self) -> list[str]:
-        return list(inspect.signature(self.factory).parameters)
+        return list(self.parameters)
+
+    def check_settings(self, names: Any, also: Any = ()) -> None:
+        """Refuse a setting that the factory does not take, or the lack of one that it needs."""
+        named = {k: each for k, each in self.parameters.items() if each.kind != each.VAR_KEYWORD}
+        for name in names if len(named) == len(self.parameters) else ():
+            if name not in named:
+                raise unknown(f"setting of {self.name!r}:", name, [*named, *also])
+        if needed := [k for k, each in named.items() if each.default is each.empty and k not in names]:
+            raise SettingError(f"The {self.role} {self.name!r} needs a value for {listing(needed)}.")
+
+    def build(self, **settings: Any) -> Any:
+        """The part, or the method's recipe."""
+        self.check_settings(settings)
+        if lacking := sorted(getattr(self.factory, "__abstractmethods__", ())):
+            raise PartError(f"{self.factory.__name__}, the {self.role} {self.name!r}, lacks {listing(lacking)}.")
+        made, base = self.factory(**settings), PARTS.get(self.role, Recipe)
+        if not isinstance(made, base):
+            raise PartError(f"The {self.role} {self.name!r} returned a {type(made).__name__}, not a {base.__name__}.")
+        return made
 
 
 @attrs.define
@@ -38,10 +89,19 @@ class Registry:
     entries: list[Entry] = attrs.Factory(list)
     failures: dict[str, str] = attrs.Factory(dict)
     #: The package to which new entries are credited.
-    package: str = "(run time)"
+    package: str = RUN_TIME
 
     def add(self, role: str, name: str, factory: Factory) -> None:
-        self.entries.append(Entry(role, name, factory, self.package))
+        """A package that adds a name twice keeps the later one, as a notebook cell that is run again expects."""
+        if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
+            raise SettingError(f"A {role}'s name is made of letters, digits and hyphens, unlike {name!r}.")
+        if not callable(factory):
+            raise SettingError(f"Register the {role} {name!r} as a class or a function, not as {factory!r}.")
+        entry = Entry(role, _folded(name), factory, self.package)
+        if self.package == RUN_TIME and any((e.name, e.package) == (entry.name, BUILT_IN) for e in self.of(role)):
+            raise SettingError(f"The {role} {name!r} is built in. Choose another name.")
+        self.entries = [e for e in self.entries if (e.role, e.name, e.package) != (role, entry.name, self.package)]
+        self.entries.append(entry)
 
     add_method = functools.partialmethod(add, "method")
     add_model = functools.partialmethod(add, "model")
@@ -49,19 +109,31 @@ class Registry:
     add_penalty = functools.partialmethod(add, "penalty")
     add_solver = functools.partialmethod(add, "solver")
     add_selector = functools.partialmethod(add, "selector")
+    add_transform = functools.partialmethod(add, "transform")
 
     def of(self, role: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.role == role]
 
+    def claims(self, role: str, name: str) -> list[Entry]:
+        """What `name` or `package:name` could mean. A built-in's bare name means the built-in alone."""
+        package, _, bare = _folded(name).rpartition(":")
+        found = [e for e in self.entries if e.name == bare and e.role == role and package in ("", _folded(e.package))]
+        return [entry for entry in found if entry.package == BUILT_IN] or found
+
     def find(self, role: str, name: str) -> Entry:
-        """Look up `name`, or `package:name` where two packages claim it."""
-        found = [entry for entry in self.of(role) if name in (entry.name, f"{entry.package}:{entry.name}")]
-        if not found:
-            raise unknown(role, name, sorted({entry.name for entry in self.of(role)}))
+        if not isinstance(name, str):
+            raise SettingError(f"A {role} is named by a string, not by {name!r}.")
+        if not (found := self.claims(role, name)):
+            error = unknown(role, name, sorted({entry.name for entry in self.of(role)}))
+            raise SettingError(f"{error}{self._why_absent(name)}")
         if len(found) > 1:
             choices = listing(sorted(f"{entry.package}:{entry.name}" for entry in found))
             raise SettingError(f"More than one package registers the {role} {name!r}. Name one of {choices}.")
         return found[0]
+
+    def entry_of(self, part: object) -> Entry | None:
+        """The entry that registers a part's class."""
+        return next((entry for entry in self.entries if entry.factory is type(part)), None)
 
     def load(self, package: str, importer: Callable[[], object]) -> None:
         """Run one plugin's hook under its own guard, so that a broken plugin adds nothing and stops nothing."""
@@ -77,7 +149,26 @@ class Registry:
         except (Exception, SystemExit) as error:
             self.failures[package] = f"{type(error).__name__}: {error}"
         else:
-            self.entries += own.entries
+            self.entries += [entry for entry in own.entries if entry not in self.entries]
+
+    def _why_absent(self, name: str) -> str:
+        if plugins_are_off():
+            return f" Plugins are off, because {OFF_SWITCH} is set."
+        if self.failures:
+            return f" The plugins {listing(self.failures)} failed to load, and `edgewright list` says why."
+        return f" Is {name.rpartition(':')[0]} installed?" if ":" in name else ""
+
+
+def role_of(part: object) -> str | None:
+    return next((role for role, base in PARTS.items() if isinstance(part, base)), None)
+
+
+def plugins_are_off() -> bool:
+    return os.environ.get(OFF_SWITCH, "") not in ("", "0")
+
+
+def _folded(name: str) -> str:
+    return name.strip().lower().replace("_", "-")
 
 
 @functools.cache
@@ -86,7 +177,8 @@ def get_registry() -> Registry:
     from importlib.metadata import entry_points
 
     registry = Registry()
-    registry.load("edgewright", lambda: builtin)
-    for point in entry_points(group="edgewright"):
+    for module in _BUILT_IN_MODULES:
+        registry.load(BUILT_IN, functools.partial(importlib.import_module, module))
+    for point in () if plugins_are_off() else entry_points(group="edgewright"):
         registry.load(point.dist.name if point.dist else point.name, point.load)
     return registry

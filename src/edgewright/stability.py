@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from edgewright.api import results, sample_tables
+from edgewright.composing import Method
 from edgewright.core.data import resample
 from edgewright.core.errors import EdgewrightError, NoSolutionError
 from edgewright.core.fit import Fit
@@ -48,7 +49,7 @@ class Stability:
 
 def bootstrap(
     data: Any,
-    method: str | Recipe = "auto",
+    method: Method = "auto",
     *,
     groups: Any = None,
     resamples: int = 100,

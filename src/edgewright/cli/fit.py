@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from edgewright.api import sample_tables
+from edgewright.cli import options
 from edgewright.cli.display import print_table, progress
 from edgewright.core.errors import InputError, SettingError, listing
 from edgewright.core.groups import split
@@ -22,11 +23,14 @@ def fit(
     files: Annotated[
         list[Path], typer.Argument(help="A CSV file with samples in rows and nodes in columns, or one for each group.")
     ],
-    method: Annotated[str, typer.Option(help="A method from `edgewright list`.")] = "auto",
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A setting, such as lambda1=0.1 or solver=newton."),
-    ] = None,
+    method: options.MethodName = None,
+    recipe: options.RecipeFile = None,
+    model: options.ModelName = None,
+    weighting: options.WeightingName = None,
+    penalty: options.PenaltyName = None,
+    solver: options.SolverName = None,
+    selector: options.SelectorName = None,
+    settings: options.Settings = None,
     groups: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column that names each row's group.")
     ] = None,
@@ -37,7 +41,9 @@ def fit(
 
     from edgewright.io.write import write_csv
 
-    recipe = plan(method, dict(map(_parse_setting, settings or [])), has_rows=True)
+    names = {"model": model, "weighting": weighting, "penalty": penalty, "solver": solver, "selector": selector}
+    method, described = options.estimator(recipe, settings, method=method, **names)
+    planned = plan(described, {}, has_rows=True)
     if groups and len(files) > 1:
         raise SettingError("Give either one file with --groups, or one file for each group.")
     targets = [out / "edges.csv", out / "edges_by_group.csv"] if out else []
@@ -53,7 +59,7 @@ def fit(
     if out:
         out.mkdir(parents=True, exist_ok=True)
     with progress(f"Fitting {method}"):
-        (fits,) = run(tables, [recipe])
+        (fits,) = run(tables, [planned])
 
     for file, reading in zip(files, readings, strict=True):
         _print_reading(file, reading)
@@ -110,13 +116,3 @@ def _print_reading(file: Path, reading: "Reading") -> None:
         print(f"{'Labels':<10} {listing(reading.labels)}, not used as nodes")
     if reading.totals:
         print(f"{'Totals':<10} on line {reading.totals}, not used as a sample")
-
-
-def _parse_setting(text: str) -> tuple[str, object]:
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not equals:
-        raise SettingError(f"--set takes KEY=VALUE, such as lambda1=0.1, not {text!r}.")
-    try:
-        return key, int(value) if value.isdigit() else float(value)
-    except ValueError:
-        return key, value

@@ -8,6 +8,7 @@ import numpy as np
 
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data, Moments, Samples
+from edgewright.core.guards import array_from, object_from
 from edgewright.core.model import Model
 from edgewright.core.point import factorise, invert
 from edgewright.core.problem import Problem
@@ -20,7 +21,9 @@ def opening_moments(data: Data, weighting: Weighting) -> Moments:
     if not isinstance(data, Samples):
         return data.plain_moments
     if (key := repr(weighting)) not in data.openings:
-        data.openings[key] = weighting.opening(data)
+        moments = object_from(weighting, "opening", weighting.opening(data), Moments)
+        array_from(weighting, "opening", moments.scatter, (len(data.nodes),) * 2)
+        data.openings[key] = moments
     return data.openings[key]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from edgewright.core.arrays import Flags, Floats, Indices, Nodes, pair_count
 from edgewright.core.edges import EdgeRules
-from edgewright.core.errors import SettingError
+from edgewright.core.guards import array_from, fault
 from edgewright.core.model import Model
 from edgewright.core.penalty import Penalty
 from edgewright.core.point import Point
@@ -23,9 +23,10 @@ class Cost:
 
     @classmethod
     def of(cls, penalty: Penalty, rules: EdgeRules, model: Model, nodes: Nodes, factor: float = 1.0) -> "Cost":
-        slope = float(np.ravel(penalty.slope(np.zeros(1)))[0])
-        if not 0 <= slope < np.inf:
-            raise SettingError(f"{penalty!r} has the slope {slope} at 0, where it must be finite and not negative.")
+        slope = float(_total(penalty, "slope", np.zeros(1))[0])
+        for term in penalty.terms:
+            if not 0 <= term.ridge < np.inf:
+                raise fault(term, "ridge", f"is {term.ridge}, and must be finite and not negative")
         cost = cls.laid_out(factor * slope, factor * penalty.ridge, rules, model, nodes)
         curved = slope > 0 and any(not term.linear and term.slope(np.zeros(1)) for term in penalty.terms)
         return cls(cost.entry, cost.ridge, penalty, slope) if curved else cost
@@ -45,7 +46,7 @@ class Cost:
         """The weights of the l1 penalty that touches the concave part at these values, and lies above it elsewhere."""
         if self.shape is None:
             return self.entry[index]
-        return self.entry[index] * (self.shape.slope(np.abs(values)) / self.shape_entry)
+        return self.entry[index] * (_total(self.shape, "slope", np.abs(values)) / self.shape_entry)
 
     def gradient(self, index: Indices, values: Floats) -> Floats:
         """The derivative at values that are not zero."""
@@ -53,7 +54,7 @@ class Cost:
 
     def value(self, index: Indices, values: Floats) -> float:
         sizes = np.abs(values)
-        concave = sizes if self.shape is None else self.shape.value(sizes) / self.shape_entry
+        concave = sizes if self.shape is None else _total(self.shape, "value", sizes) / self.shape_entry
         return float(self.entry[index] @ concave + self.ridge[index] @ sizes**2 / 2)
 
     def majorised(self, point: Point) -> "Cost":
@@ -86,3 +87,16 @@ class Cost:
     def free(self) -> Flags:
         """The parameters that cost nothing."""
         return np.asarray((self.entry == 0) & (self.ridge == 0))
+
+
+def _total(penalty: Penalty, method: str, sizes: Floats) -> Floats:
+    """The terms' values or slopes, checked and added up."""
+    total = np.zeros(len(sizes))
+    # Sizes that have overflowed are a solver's trial step, and no fault of the penalty.
+    sizes = np.fmin(sizes, 1e150)
+    for term in penalty.terms:
+        own = array_from(term, method, getattr(term, method)(sizes), sizes.shape)
+        if own.min(initial=0.0) < -1e-12:
+            raise fault(term, method, "returned negative values")
+        total += own
+    return total

@@ -1,6 +1,8 @@
 """What the user knows about single edges, given by node name or as a matrix."""
 
 from collections.abc import Hashable, Mapping
+from numbers import Real
+from operator import length_hint
 from typing import Any
 
 import attrs
@@ -10,16 +12,19 @@ from edgewright.core.arrays import Floats, Nodes, pair_count, pair_index
 from edgewright.core.errors import SettingError, listing, unknown
 from edgewright.core.settings import check_number
 
+RULES = ("allowed", "forbidden", "unpenalised", "multipliers")
 Pairs = tuple[tuple[Hashable, Hashable, float], ...]
 
 
 @attrs.frozen(eq=False)
-class _Matrix:
+class EdgeMatrix:
     values: Floats
     labels: Nodes | None
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Matrix) and self.labels == other.labels and np.array_equal(self.values, other.values)
+        return (
+            isinstance(other, EdgeMatrix) and self.labels == other.labels and np.array_equal(self.values, other.values)
+        )
 
     def __hash__(self) -> int:
         return hash(self.labels)
@@ -28,13 +33,15 @@ class _Matrix:
         return f"<{len(self.values)} × {len(self.values)} matrix>"
 
 
-def _matrix(values: Any, labels: Nodes | None, name: str) -> _Matrix:
+def edge_matrix(values: Any, labels: Nodes | None, name: str) -> EdgeMatrix:
     try:
         matrix = np.array(values, dtype=float)
     except (TypeError, ValueError):
         matrix = np.empty(0)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise SettingError(f"{name} must be pairs of node names, or a square matrix of numbers.")
+    if labels is not None and len(labels) != len(matrix):
+        raise SettingError(f"The matrix for {name} has {len(matrix)} rows and {len(labels)} node names.")
     np.fill_diagonal(matrix, 0.0)
     if name != "multipliers":
         matrix = np.where(np.isnan(matrix), np.nan, matrix != 0)
@@ -42,38 +49,40 @@ def _matrix(values: Any, labels: Nodes | None, name: str) -> _Matrix:
         raise SettingError(f"The matrix for {name} has a negative or missing entry at {_first(~(matrix >= 0))}.")
     if not (symmetric := np.isclose(matrix, matrix.T, rtol=1e-8, atol=0)).all():
         raise SettingError(f"The matrix for {name} is not symmetric at {_first(~symmetric)}. Fill both triangles.")
-    return _Matrix(matrix, labels)
+    return EdgeMatrix(matrix, labels)
 
 
 def _first(flags: Any) -> str:
     return "row {}, column {}".format(*np.argwhere(flags)[0])
 
 
-def _edge_values(given: Any, field: "attrs.Attribute[Any]") -> Pairs | _Matrix | None:
+def _edge_values(given: Any, field: "attrs.Attribute[Any]") -> Pairs | EdgeMatrix | None:
     """Bring the forms that users hold edges in down to two."""
-    if given is None or isinstance(given, _Matrix):
+    if given is None or isinstance(given, EdgeMatrix):
         return given
     if hasattr(given, "columns"):
         if not {"source", "target"} <= set(given.columns):
             labels = tuple(given.columns)
-            return _matrix(given.loc[list(labels)] if set(given.index) == set(labels) else given, labels, field.name)
+            return edge_matrix(
+                given.loc[list(labels)] if set(given.index) == set(labels) else given, labels, field.name
+            )
         ends, others = zip(given["source"], given["target"], strict=True), given.drop(columns=["source", "target"])
         valued = field.name == "multipliers" and others.shape[1] == 1
         given = dict(zip(ends, others.iloc[:, 0], strict=True)) if valued else list(ends)
     if isinstance(given, np.ndarray) and (given.ndim != 2 or given.shape[1] != 2 or len(given) == 2):
-        return _matrix(given, None, field.name)
+        return edge_matrix(given, None, field.name)
     if isinstance(given, Mapping):
         for pair, value in given.items():
             if value != np.inf:
                 check_number(f"The value for {pair!r} in {field.name}", value)
         given = [(*pair, value) if isinstance(pair, tuple) else () for pair, value in given.items()]
-    elif isinstance(given, list) and len(given) > 2 and all(np.shape(row) == (len(given),) for row in given):
-        return _matrix(given, None, field.name)
+    elif isinstance(given, list) and len(given) > 2 and all(length_hint(row) == len(given) for row in given):
+        return edge_matrix(given, None, field.name)
     try:
         pairs = [() if isinstance(pair, str) else tuple(pair) for pair in given]
     except TypeError:
         pairs = [()]
-    if any(len(pair) not in (2, 3) for pair in pairs):
+    if any(len(pair) not in (2, 3) or not all(isinstance(x, Real | np.bool_) for x in pair[2:]) for pair in pairs):
         raise SettingError(f"{field.name} must be pairs of node names, such as [('a', 'b')], or a square matrix.")
     if field.name == "multipliers" and any(len(pair) == 2 for pair in pairs):
         raise SettingError("multipliers needs a number for each edge: a mapping, a matrix, or one third column.")
@@ -121,9 +130,9 @@ class EdgeRules:
         if self.allowed is not None:
             slopes[self._vector(self.allowed, nodes, 0.0) == 0] = np.inf
 
-    def _vector(self, rule: Pairs | _Matrix, nodes: Nodes, default: float) -> Floats:
+    def _vector(self, rule: Pairs | EdgeMatrix, nodes: Nodes, default: float) -> Floats:
         columns, p = self.columns or nodes, len(nodes)
-        if isinstance(rule, _Matrix):
+        if isinstance(rule, EdgeMatrix):
             if rule.labels is None and len(rule.values) != len(columns):
                 raise SettingError(f"An edge matrix has {len(rule.values)} rows, but there are {len(columns)} columns.")
             place = {label: k for k, label in enumerate(rule.labels or columns)}

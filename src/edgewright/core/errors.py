@@ -16,6 +16,10 @@ class SettingError(EdgewrightError):
     """A method, part or setting is unknown, out of range, or does not go with the others."""
 
 
+class PartError(SettingError):
+    """A part lacks a method, or one of its methods returned something unusable."""
+
+
 class NoSolutionError(EdgewrightError):
     """The problem as posed has no finite answer."""
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Nodes
 from edgewright.core.errors import listing
+from edgewright.core.guards import array_from
 from edgewright.core.prediction import Prediction
 from edgewright.core.recipe import Recipe
 from edgewright.core.reweighting import Graph
@@ -112,6 +113,7 @@ class Fit:
         if self._scale.units is not None:
             values = values / (self._scale.units[heads] * self._scale.units[tails])
         weights = point.model.edge_weights(values, diagonal[heads], diagonal[tails])
+        array_from(point.model, "edge_weights", weights, values.shape)
         order = np.argsort(-np.abs(weights), kind="stable")
         names = pd.Index(self.nodes, tupleize_cols=False)
         return pd.DataFrame({"source": names[heads[order]], "target": names[tails[order]], "weight": weights[order]})
@@ -154,6 +156,10 @@ class Fit:
     def score(self, table: Any) -> Floats:
         """The Gaussian log-density of each row's observed cells, on the scale of `matrix`."""
         return self._predict(table, None).log_densities()
+
+    def distances(self, table: Any) -> Floats:
+        """The squared Mahalanobis distance of each row's observed cells."""
+        return self._predict(table, None).distances()
 
     def _predict(self, table: Any, cells: Any) -> Prediction:
         return Prediction.of(table, cells, self._graph, self._scale, tuple(self.nodes), self._columns)

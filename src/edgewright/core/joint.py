@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import attrs
@@ -12,6 +12,7 @@ import numpy as np
 from edgewright import kernels
 from edgewright.core.arrays import Floats, Indices, pair_count
 from edgewright.core.cost import Cost
+from edgewright.core.guards import array_from
 from edgewright.core.penalty import Penalty
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
@@ -81,7 +82,7 @@ class JointProblem:
     def coupling_value(self, index: Indices, values: Floats) -> float:
         if self.coupling is None:
             return 0.0
-        return float(self.coupling.weights[index] @ self.coupling.penalty.joint_value(values))
+        return float(self.coupling.weights[index] @ value_of(self.coupling.penalty, values))
 
     def support(self, points: Sequence[Point]) -> Indices:
         used = np.zeros(len(points[0].parameters), bool)
@@ -96,10 +97,10 @@ class JointProblem:
             return problem
         assert isinstance(self.coupling.penalty, ConcaveJointPenalty)
         known = [point or problem.start() for point in points]
-        index, slopes = self.support(known), self.coupling.penalty.joint_slopes
+        index, slopes = self.support(known), partial(slopes_of, self.coupling.penalty)
         extra = self.coupling.weights * slopes(np.zeros((len(known), 1)))[0]
         sizes = np.abs([point.parameters[index] for point in known])
-        extra[index] = self.coupling.weights[index] * np.broadcast_to(slopes(sizes), sizes.shape)[group]
+        extra[index] = self.coupling.weights[index] * slopes(sizes)[group]
         cost = problem.cost.majorised(known[group])
         return attrs.evolve(problem, cost=Cost(cost.entry + extra, cost.ridge))
 
@@ -132,6 +133,17 @@ class JointProblem:
         assert self.coupling is not None and isinstance(self.coupling.penalty, ProximalPenalty)  # noqa: PT018
         high = steps * slopes
         low = np.where(self.problems[0].nonnegative[index], -np.inf, -high)
-        return self.coupling.penalty.prox(
-            values, steps * self.coupling.weights[index], lambda x: x - np.clip(x, low, high)
-        )
+        penalty = self.coupling.penalty
+        moved = penalty.prox(values, steps * self.coupling.weights[index], lambda x: x - np.clip(x, low, high))
+        return array_from(penalty, "prox", moved, values.shape)
+
+
+def value_of(penalty: JointPenalty, values: Floats) -> Floats:
+    return array_from(penalty, "joint_value", penalty.joint_value(values), values.shape[1:])
+
+
+def slopes_of(penalty: ConcaveJointPenalty, sizes: Floats) -> Floats:
+    """The penalty's slopes, checked, and in the shape of the sizes."""
+    slopes = penalty.joint_slopes(sizes)
+    common = np.shape(slopes) in (sizes.shape[1:], (1, sizes.shape[1]))
+    return array_from(penalty, "joint_slopes", np.broadcast_to(slopes, sizes.shape) if common else slopes, sizes.shape)

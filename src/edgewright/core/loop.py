@@ -9,7 +9,7 @@ from edgewright.core.collapse import collapse_error
 from edgewright.core.cost import Cost
 from edgewright.core.data import Data
 from edgewright.core.errors import IdenticalColumnsError, NoSolutionError
-from edgewright.core.joint import ConcaveJointPenalty, Coupling, JointProblem, joint_terms
+from edgewright.core.joint import ConcaveJointPenalty, Coupling, JointProblem, joint_terms, slopes_of
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
@@ -39,9 +39,7 @@ def pilot(groups: Sequence[Data], recipe: Recipe) -> Outcome:
     cost, coupling = cost_of(recipe, groups[0]).pilot(recipe.model), _coupling_of(recipe, groups[0])
     if coupling and isinstance(coupling.penalty, ConcaveJointPenalty):
         # Separate light fits, since an edge that starts at zero in every group would seldom get in.
-        slope = (
-            0.0 if recipe.model.nonnegative_edges else coupling.penalty.joint_slopes(np.zeros((len(groups), 1))).max()
-        )
+        slope = 0.0 if recipe.model.nonnegative_edges else slopes_of(coupling.penalty, np.zeros((len(groups), 1))).max()
         cost, coupling = Cost(cost.entry + slope / 6 * coupling.weights, cost.ridge), None
     return reweight(groups, recipe, [cost] * len(groups), coupling, None, max(recipe.tol, ROUGH_TOL))
 

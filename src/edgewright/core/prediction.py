@@ -57,9 +57,11 @@ class Prediction:
         kernels.cells.surprises(matrix, self.missing, surprises)
         return self._table(self._in_data_units(self.residuals - surprises))
 
+    def distances(self) -> Floats:
+        return np.asarray(np.vecdot(self.residuals @ self.graph.point.matrix(), self.residuals)).clip(min=0.0)
+
     def log_densities(self) -> Floats:
         point, observed = self.graph.point, ~self.missing
-        distances = np.vecdot(self.residuals @ point.matrix(), self.residuals)
         dof, logdets = observed.sum(axis=1) - point.model.ignores_level, point.logdet - self.missing_logdets
         if point.model.ignores_level:
             # A Laplacian's pseudo-determinant is its number of nodes times that of any grounded one.
@@ -67,7 +69,7 @@ class Prediction:
         if self.scale.units is not None:
             logs = np.log(self.scale.units)
             logdets -= 2 * (observed @ logs - point.model.ignores_level * logs[0])
-        return np.where(dof > 0, (logdets - distances - dof * math.log(2 * math.pi)) / 2, 0.0)
+        return np.where(dof > 0, (logdets - self.distances() - dof * math.log(2 * math.pi)) / 2, 0.0)
 
     def _in_data_units(self, residuals: Floats) -> Floats:
         return self.scale.backward(residuals + self.graph.moments.location)

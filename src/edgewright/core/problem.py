@@ -9,6 +9,7 @@ import numpy as np
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Indices, Nodes, pair_count
 from edgewright.core.cost import Cost
+from edgewright.core.guards import array_from
 from edgewright.core.model import Model
 from edgewright.core.point import Point, is_singular
 
@@ -29,12 +30,12 @@ class Problem:
     @cached_property
     def linear(self) -> Floats:
         """The vector c with tr(S Θ(x)) = cᵀx."""
-        return self.model.adjoint(self.scatter)
+        return self._vector("adjoint", self.scatter)
 
     @cached_property
     def scale(self) -> Floats:
         """The unit of each entry of the residual."""
-        scale = self.model.gradient_scale(self.scatter)
+        scale = self._vector("gradient_scale", self.scatter)
         if not self.model.units_per_column:
             # Such a model's scale can vanish, or be dwarfed by the penalty, and rounding error would then dominate.
             slopes = np.where(self.cost.allowed, self.cost.entry, 0.0)
@@ -57,7 +58,7 @@ class Problem:
     def start(self, hint: Point | None = None) -> Point:
         """A feasible point: the hint without its forbidden edges, drawn towards the model's own start if need be."""
         if hint is None:
-            return self.point(self.model.start(self))
+            return self._cold_start()
         lost = hint.support[self.cost.entry[hint.support] == np.inf]
         if not len(lost):
             return hint
@@ -65,9 +66,18 @@ class Problem:
         parameters[lost] = 0.0
         if (trial := self.point(parameters)).feasible:
             return trial
-        cold = self.model.start(self)
+        cold = self._vector("start", self)
         trials = (self.point(share * parameters + (1 - share) * cold) for share in (0.9, 0.5, 0.1))
         return next((trial for trial in trials if trial.feasible), self.point(cold))
+
+    def _cold_start(self) -> Point:
+        point = self.point(self._vector("start", self))
+        array_from(self.model, "matrix", point.matrix(), self.scatter.shape)
+        return point
+
+    def _vector(self, method: str, argument: object) -> Floats:
+        """What one of the model's methods returns for each parameter, checked."""
+        return array_from(self.model, method, getattr(self.model, method)(argument), (self.model.size(self.n_nodes),))
 
     def majorised(self, point: Point) -> "Problem":
         return attrs.evolve(self, cost=self.cost.majorised(point))

@@ -9,8 +9,8 @@ from edgewright.core.arrays import Flags
 from edgewright.core.collapse import check_collapse
 from edgewright.core.context import opening_moments
 from edgewright.core.data import Data, Moments, Samples
-from edgewright.core.errors import SettingError
 from edgewright.core.evidence import Evidence
+from edgewright.core.guards import array_from, fault, object_from
 from edgewright.core.pacing import Pacer
 from edgewright.core.point import Point
 from edgewright.core.weighting import Trust, Weighting
@@ -83,22 +83,18 @@ class Reweighting:
         return Graph(point, attrs.evolve(moments, location=evidence.location), residual, rows / evidence.samples.copies)
 
     def _moments(self, evidence: Evidence) -> Moments:
-        trust, name = self.weighting.weigh(evidence), type(self.weighting).__name__
-        if not isinstance(trust, Trust):
-            raise SettingError(f"{name}.weigh must return Trust(weights), not a {type(trust).__name__}.")
-        weights = np.asarray(trust.weights, dtype=float)
-        valid = weights.shape == (evidence.samples.n_samples,) and weights.min() >= 0 and 0 < weights.sum() < math.inf
-        if not valid or not 0 < trust.factor < math.inf:
-            raise SettingError(
-                f"{name}.weigh must return a finite, non-negative weight for each row, "
-                "not all zero, and a positive factor."
-            )
-        return evidence.moments(weights, trust.factor, weights if trust.presence is None else trust.presence)
+        part, shape = self.weighting, (evidence.samples.n_samples,)
+        trust = object_from(part, "weigh", part.weigh(evidence), Trust)
+        weights = array_from(part, "weigh", np.asarray(trust.weights, dtype=float), shape)
+        if weights.min() < 0 or not weights.any() or not 0 < trust.factor < math.inf:
+            raise fault(part, "weigh", "must return weights that are not negative or all zero, and a positive factor")
+        presence = weights if trust.presence is None else array_from(part, "weigh", trust.presence, shape)
+        return evidence.moments(weights, trust.factor, presence)
 
     def _find_cells(self, evidence: Evidence) -> Flags | None:
-        cells, name = self.weighting.find_cells(evidence), type(self.weighting).__name__
-        if cells is not None and (cells.shape, cells.dtype) != (evidence.samples.values.shape, np.dtype(bool)):
-            raise SettingError(f"{name}.find_cells must return a boolean array of the table's shape.")
+        cells = self.weighting.find_cells(evidence)
+        if cells is not None and (np.shape(cells), getattr(cells, "dtype", 0)) != (evidence.samples.values.shape, bool):
+            raise fault(self.weighting, "find_cells", "must return a boolean array of the table's shape, or None")
         return cells if cells is not None and cells.any() else None
 
 

@@ -1,19 +1,27 @@
 """From checked tables and planned recipes to fits: scale the data, fill in the settings, and run the loop."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import attrs
 import numpy as np
 
 from edgewright.core.context import Context
+from edgewright.core.errors import PartError
 from edgewright.core.fit import Fit
 from edgewright.core.fits import Fits
+from edgewright.core.guards import array_from, fault, object_from
 from edgewright.core.joint import joint_terms
 from edgewright.core.loop import Outcome, settle
+from edgewright.core.penalty import Penalty
 from edgewright.core.recipe import Recipe
+from edgewright.core.selector import Choice
+from edgewright.core.settings import fields_of
 from edgewright.core.table import Table
 from edgewright.core.threads import threads_for
 from edgewright.core.transform import Scale
+from edgewright.core.weighting import Weighting
 
 #: Groups with the same nodes, by label. A table without groups has the label None.
 Tables = Mapping[Hashable, Table]
@@ -33,11 +41,12 @@ def run(tables: Tables, recipes: Sequence[Recipe]) -> list[Fits]:
                 groups = tuple(scale.apply(table.data) for scale, table in zip(scales, tables.values(), strict=True))
             context = Context(groups, recipe.model, recipe.weighting)
             recipe = recipe.replace(
-                weighting=recipe.weighting.resolve(context),
-                penalty=recipe.penalty.resolve(context),
+                weighting=_resolved(context, Weighting, recipe.weighting),
+                penalty=recipe.penalty.map(partial(_resolved, context, Penalty)),
                 edges=attrs.evolve(recipe.edges, columns=first.columns, strangers=first.strangers),
             )
-            choice = recipe.selector.select(groups, recipe) if recipe.selector else None
+            selector = recipe.selector
+            choice = object_from(selector, "select", selector.select(groups, recipe), Choice) if selector else None
             outcome = graphs = choice.outcome if choice else settle(groups, recipe, outcome)
             final, selection = (choice.recipe, choice.selection) if choice else (recipe, None)
             notes = (*context.notes, *(choice.notes if choice else ()))
@@ -47,9 +56,20 @@ def run(tables: Tables, recipes: Sequence[Recipe]) -> list[Fits]:
     return results
 
 
+def _resolved(context: Context, role: type, part: Any) -> Any:
+    resolved = object_from(part, "resolve", part.resolve(context), role)
+    for field in fields_of(resolved):
+        if field.metadata.get("needed") and field.name != "strength" and getattr(resolved, field.name) is None:
+            raise PartError(f"{type(part).__name__}'s {field.name} was left out, and its resolve does not choose one.")
+    return resolved
+
+
 def _scales(tables: Tables, recipe: Recipe) -> list[Scale]:
     assert recipe.transform is not None
-    scales = [recipe.transform.scale(table.data, recipe.model) for table in tables.values()]
+    transform, shape = recipe.transform, (len(next(iter(tables.values())).data.nodes),)
+    scales = [object_from(transform, "scale", transform.scale(t.data, recipe.model), Scale) for t in tables.values()]
+    if any(s.units is not None and array_from(transform, "scale", s.units, shape).min() <= 0 for s in scales):
+        raise fault(transform, "scale", "returned units that are not positive")
     units = [scale.units for scale in scales if scale.units is not None and not scale.curves]
     # A joint penalty compares an edge's values across the groups, so they need the same units.
     if joint_terms(recipe.penalty) and len(units) == len(scales):

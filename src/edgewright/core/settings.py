@@ -32,14 +32,19 @@ def setting(
     above: bool = False,
     whole: bool = False,
     units: bool = False,
+    optional: bool = False,
 ) -> Any:
-    """A checked attrs field. With the default None, the setting may be left out and is then chosen from the data."""
+    """A checked attrs field, with low ≤ value < high, or low < value if `above`.
+
+    With the default None it may be left out. A selector then finds a `strength`, and the part's `resolve` must choose
+    any other, unless it is `optional`. `units` says that its meaning depends on the data's units.
+    """
 
     def check(part: object, field: "attrs.Attribute[Any]", value: object) -> None:
         if value is not None or default is not None:
             check_number(f"{type(part).__name__}'s {field.name}", value, low, high, above=above, whole=whole)
 
-    return attrs.field(default=default, validator=check, metadata={"units": units})
+    return attrs.field(default=default, validator=check, metadata={"units": units, "needed": not optional})
 
 
 def fields_of(part: Any) -> tuple["attrs.Attribute[Any]", ...]:

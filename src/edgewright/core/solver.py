@@ -9,7 +9,8 @@ import numpy as np
 
 from edgewright.core.cost import Cost
 from edgewright.core.errors import NoSolutionError
-from edgewright.core.joint import JointProblem, ProximalPenalty
+from edgewright.core.guards import array_from, fault, object_from
+from edgewright.core.joint import JointProblem, ProximalPenalty, value_of
 from edgewright.core.model import Model
 from edgewright.core.penalty import Penalty
 from edgewright.core.point import Point
@@ -36,21 +37,27 @@ class Solver(ABC):
 
     def solve_jointly(self, joint: JointProblem, starts: Sequence[Point | None], tol: float) -> list[Point]:
         """Like `solve`, for all groups at once."""
-        raise NotImplementedError
+        raise fault(self, "solve_jointly", "is missing, though takes_prox is set")
 
     def refusal(self, model: Model, penalty: Penalty) -> str | None:
         """Why this solver cannot take such problems, or None if it can."""
         return None
+
+    def takes_edge_slopes(self, penalty: Penalty) -> bool:
+        """Whether each edge may have a slope of its own under this penalty. Edge rules and concave terms need that."""
+        return True
 
     def speed(self, model: Model, penalty: Penalty) -> int:
         """A rough rank. A recipe that names no solver gets the highest among those that accept it."""
         return 0
 
 
-def refusal_of(solver: Solver, model: Model, penalty: Penalty) -> str | None:
+def refusal_of(solver: Solver, model: Model, penalty: Penalty, has_rules: bool = False) -> str | None:
     """The solver's own reason, or the one that follows from what it declares."""
     if not solver.takes_prox and any(isinstance(term, ProximalPenalty) for term in penalty.terms):
         return "it solves one group at a time, and this penalty couples them through its prox"
+    if (has_rules or not penalty.convex) and not solver.takes_edge_slopes(penalty):
+        return "it takes one strength for all edges, which rules out edge rules and concave penalties"
     return solver.refusal(model, penalty)
 
 
@@ -62,11 +69,15 @@ def minimise_jointly(
         results = [minimise(each, solver, start, tol) for each, start in zip(joint.problems, starts, strict=True)]
         return [point for point, _ in results], [residual for _, residual in results]
     if joint.needs_prox:
-        weights = joint.coupling.weights * joint.coupling.penalty.joint_value(np.ones((len(starts), 1)))
+        weights = joint.coupling.weights * value_of(joint.coupling.penalty, np.ones((len(starts), 1)))
         # A penalty on differences lets the groups run away together, which only their pooled scatter can stop.
         pooled = attrs.evolve(joint.problems[0], scatter=np.mean([each.scatter for each in joint.problems], axis=0))
         pooled.model.check_solvable(attrs.evolve(pooled, cost=Cost(pooled.cost.entry + weights, pooled.cost.ridge)))
         points = solver.solve_jointly(joint, starts, tol)
+        if not isinstance(points, Sequence) or len(points) != len(starts):
+            raise fault(solver, "solve_jointly", "must return a list with a Point for each group")
+        for point in points:
+            _checked(solver, "solve_jointly", point, pooled)
         return points, joint.residuals(points)
     # Block descent. Each group's problem lies above the joint one and touches it, so the objective never rises.
     points, residuals = [each.start(start) for each, start in zip(joint.problems, starts, strict=True)], [1.0]
@@ -90,7 +101,7 @@ def minimise(problem: Problem, solver: Solver, start: Point | None, tol: float) 
         if problem.cost.shape is not None and not solver.takes_concave:
             point = problem.start(point)
             given = problem.majorised(point)
-        point = solver.solve(given, point, target if given is problem else target / 2)
+        point = _checked(solver, "solve", solver.solve(given, point, target if given is problem else target / 2), given)
         residual = problem.residual(point)
         if not point.feasible:
             break
@@ -105,6 +116,11 @@ def minimise(problem: Problem, solver: Solver, start: Point | None, tol: float) 
     if not point.feasible or residual > tol or _is_running_away(problem, point, tol):
         _explain_failure(problem, solver, point, tol)
     return point, residual
+
+
+def _checked(solver: Solver, method: str, point: Point, problem: Problem) -> Point:
+    array_from(solver, method, object_from(solver, method, point, Point).parameters, problem.linear.shape)
+    return point
 
 
 def _is_running_away(problem: Problem, point: Point, tol: float) -> bool:

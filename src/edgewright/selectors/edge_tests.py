@@ -14,7 +14,7 @@ from edgewright.core.recipe import Recipe
 from edgewright.core.reweighting import Graph
 from edgewright.core.selector import Candidate, Choice, Selection, Selector
 from edgewright.core.settings import setting
-from edgewright.core.solver import Solver
+from edgewright.core.solver import Solver, refusal_of
 from edgewright.penalties import Tikhonov
 from edgewright.selectors.edge_beliefs import EdgeBeliefs
 from edgewright.selectors.edge_rounds import LEAST_TO_SHARE, propagate
@@ -34,11 +34,11 @@ class EdgeTests(Selector):
     """
 
     #: The least probability at which an edge is kept. By default, the one with the best expected F-score.
-    threshold: float | None = setting(above=True, high=1.0)
+    threshold: float | None = setting(above=True, high=1.0, optional=True)
 
     def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
         assert isinstance(recipe.solver, Solver)
-        if recipe.solver.refusal(recipe.model, Tikhonov(1.0)):
+        if refusal_of(recipe.solver, recipe.model, Tikhonov(1.0), has_rules=True):
             return "it shrinks edges by ridges, which this solver cannot take"
         return None if isinstance(recipe.model, StencilModel) else "it needs a StencilModel"
 

@@ -15,6 +15,7 @@ from edgewright.core.data import Data, Moments, Samples
 from edgewright.core.errors import IdenticalColumnsError, NoSolutionError
 from edgewright.core.joint import ConcaveJointPenalty
 from edgewright.core.loop import Outcome, cost_of, pilot, settle
+from edgewright.core.penalty import Sum
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
@@ -33,6 +34,8 @@ _MOST_CANDIDATES = 100
 
 
 class StrengthSelector(Selector):
+    """A selector that searches for the strength that the penalty leaves out."""
+
     def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
         if not recipe.penalty.needs_strength:
             return "it chooses the penalty's strength (lambda1), so leave that out"
@@ -100,7 +103,8 @@ class Path:
             raise NoSolutionError("There are too few rows to refit so many edges without a penalty.")
         assert isinstance(self.recipe.solver, Solver)
         problem = Problem(self.recipe.model, moments.scatter, Cost.confined(allowed), data.nodes)
-        return minimise(problem, self.recipe.solver, graph.point, self.recipe.tol)[0]
+        solver = self.recipe.solver if self.recipe.solver.takes_edge_slopes(Sum()) else Newton()
+        return minimise(problem, solver, graph.point, self.recipe.tol)[0]
 
     def is_empty(self, candidate: Candidate) -> bool:
         """Whether no stronger penalty could remove another edge."""

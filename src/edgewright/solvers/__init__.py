@@ -1,5 +1,6 @@
 """How is one penalised log-determinant problem minimised?"""
 
+from edgewright.core.joint import JointProblem
 from edgewright.core.solver import Solver
 from edgewright.solvers.glasso import Glasso
 from edgewright.solvers.newton import Newton
@@ -7,4 +8,4 @@ from edgewright.solvers.primal_dual import PrimalDual
 from edgewright.solvers.proximal import Proximal
 from edgewright.solvers.qp import QP
 
-__all__ = ["QP", "Glasso", "Newton", "PrimalDual", "Proximal", "Solver"]
+__all__ = ["QP", "Glasso", "JointProblem", "Newton", "PrimalDual", "Proximal", "Solver"]

@@ -28,9 +28,9 @@ class PrimalDual(Solver):
     given it is the printed algorithm. It needs nothing beyond the Model interface, so it takes any model.
     """
 
-    sigma: float | None = setting(above=True, units=True)
+    sigma: float | None = setting(above=True, units=True, optional=True)
     #: By default, the largest step that the convergence condition allows.
-    tau: float | None = setting(above=True, units=True)
+    tau: float | None = setting(above=True, units=True, optional=True)
     rho: float = setting(1.0, above=True, high=2.0)
     max_iterations: int = setting(20_000, low=1, whole=True)
 

@@ -28,7 +28,7 @@ class Cellwise(Weighting):
 
     rows: Weighting = attrs.field(factory=Trimmed)
     #: The residual beyond which a cell is flagged. By default it falls from about 5 to 3.3 as bad cells become common.
-    cutoff: float | None = setting(low=2.0)
+    cutoff: float | None = setting(low=2.0, optional=True)
 
     def weigh(self, evidence: Evidence) -> Trust:
         trust = self.rows.weigh(evidence)

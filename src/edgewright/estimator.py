@@ -1,0 +1,145 @@
+"""The scikit-learn face."""
+
+import contextlib
+from typing import Any, Self
+
+import numpy as np
+
+try:
+    from sklearn.base import BaseEstimator
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError("GraphLearner needs scikit-learn 1.6 or later: pip install scikit-learn") from error
+
+from edgewright.api import fit
+from edgewright.composing import COMMON_SETTINGS, Method, compose, nested_settings
+from edgewright.core.arrays import Floats
+from edgewright.registry import PARTS, get_registry
+
+
+class GraphLearner(BaseEstimator):  # type: ignore[misc]
+    """Any method or recipe as a scikit-learn covariance estimator.
+
+    The parameters are those of `ew.fit`, and None leaves one to the method. `settings` holds all the others: a
+    plugin's own, edge rules, `transform`, and nested ones such as `penalty__strength`. `set_params` puts those there.
+
+    After fitting, `precision_`, `covariance_` and `location_` follow the input's columns, with zeros in the matrices
+    for an empty or constant one. `edges_` and `outliers_` are the edge table and the rejected rows, and `result_` is
+    the whole Fit.
+    """
+
+    def __init__(
+        self,
+        method: Method = "auto",
+        *,
+        lambda1: Any = None,
+        lambda2: float | None = None,
+        eta: float | None = None,
+        gamma: float | None = None,
+        kappa: float | None = None,
+        nu: float | None = None,
+        epsilon: float | None = None,
+        model: Any = None,
+        weighting: Any = None,
+        penalty: Any = None,
+        solver: Any = None,
+        selector: Any = None,
+        tol: float | None = None,
+        settings: dict[str, Any] | None = None,
+    ) -> None:
+        self.method = method
+        self.lambda1 = lambda1
+        self.lambda2 = lambda2
+        self.eta = eta
+        self.gamma = gamma
+        self.kappa = kappa
+        self.nu = nu
+        self.epsilon = epsilon
+        self.model = model
+        self.weighting = weighting
+        self.penalty = penalty
+        self.solver = solver
+        self.selector = selector
+        self.tol = tol
+        self.settings = settings
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        values = self._validated(X, ensure_min_samples=2, ensure_min_features=2)
+        self.result_ = result = fit(self._named(values), self.method, **self._given())
+        place = {name: k for k, name in enumerate(getattr(self, "feature_names_in_", range(self.n_features_in_)))}
+        kept = [place[node] for node in result.nodes]
+        self.precision_, self.covariance_ = (_spread(m, kept, len(place)) for m in (result.matrix, result.covariance))
+        self.location_ = np.fmax.reduce(values)
+        self.location_[kept] = result.location
+        self.outliers_ = result.outlier_rows
+        return self
+
+    @property
+    def edges_(self) -> Any:
+        check_is_fitted(self)
+        return self.result_.edges
+
+    def get_precision(self) -> Floats:
+        check_is_fitted(self)
+        return self.precision_
+
+    def score_samples(self, X: Any) -> Floats:
+        """The Gaussian log-density of each row."""
+        check_is_fitted(self)
+        return np.asarray(self.result_.score(self._validated(X, reset=False)))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean log-density of the rows, as scikit-learn's covariance estimators give."""
+        return float(self.score_samples(X).mean())
+
+    def mahalanobis(self, X: Any) -> Floats:
+        """The squared Mahalanobis distance of each row."""
+        check_is_fitted(self)
+        return np.asarray(self.result_.distances(self._validated(X, reset=False)))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params: dict[str, Any] = super().get_params(deep=False)
+        if deep:
+            # scikit-learn allows any value here, and leaves it to `fit` to object.
+            with contextlib.suppress(ValueError, TypeError):
+                params = {**nested_settings(compose(self.method, self._given())), **(self.settings or {}), **params}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        others = {name: params.pop(name) for name in list(params) if name not in self._get_param_names()}
+        super().set_params(**params)
+        named = get_registry().claims("method", self.method) if others and isinstance(self.method, str) else []
+        known = {*COMMON_SETTINGS, *(name for entry in named for name in entry.settings)}
+        for name in others:
+            if name not in known and name.partition("__")[0] not in PARTS:
+                raise ValueError(f"Invalid parameter {name!r} for {self!r}. It takes {sorted(self.get_params())}.")
+        if others:
+            self.settings = {**(self.settings or {}), **others}
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _given(self) -> dict[str, Any]:
+        named = {name: getattr(self, name) for name in self._get_param_names() if name not in ("method", "settings")}
+        return {**{name: value for name, value in named.items() if value is not None}, **(self.settings or {})}
+
+    def _validated(self, X: Any, **options: Any) -> Floats:
+        return np.asarray(validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", **options))
+
+    def _named(self, values: Floats) -> Any:
+        if not hasattr(self, "feature_names_in_"):
+            return values
+        import pandas as pd
+
+        return pd.DataFrame(values, columns=self.feature_names_in_, copy=False)
+
+
+def _spread(matrix: Floats, kept: list[int], size: int) -> Floats:
+    if len(kept) == size:
+        return matrix
+    whole = np.zeros((size, size))
+    whole[np.ix_(kept, kept)] = matrix
+    return whole
