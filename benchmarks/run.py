@@ -7,7 +7,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the threads are limited)
 from threadpoolctl import threadpool_limits
 
-NAMES = ["laplacian_speed", "precision_speed", "accuracy", "cells", "joint"]
+NAMES = ["laplacian_speed", "precision_speed", "accuracy", "cells", "joint", "plugins"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default, all")
