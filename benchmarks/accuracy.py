@@ -4,9 +4,8 @@ import numpy as np
 
 import edgewright as ew
 from edgewright.study import contamination
-from edgewright.study.metrics import f_score, relative_error
 
-from common import problem, report
+from common import f_score, problem, relative_error, report
 
 GRAPHS = 30
 #: The least F-score and the most relative error, by family and number of rows.
@@ -27,7 +26,7 @@ def run(rng):
         for n, (least, most) in targets.items():
             results = []
             for truth, data in (problem(family, 100, n, rng) for _ in range(GRAPHS)):
-                spoiled = data if family == "Signed" else contamination.spoil_rows(data, "shift", 0.1, rng)[0]
+                spoiled = data if family == "Signed" else contamination.shift(data, rng, 0.1)[0]
                 results.append(scores(spoiled, family, truth))
             report(f"{family}, n = {n}", np.mean(results, axis=0)[0], "F", at_least=least)
             report(f"{family}, n = {n}", np.mean(results, axis=0)[1], "RE", at_most=most)
@@ -35,10 +34,12 @@ def run(rng):
     for family in TARGETS:
         problems = [problem(family, 100, 2000, rng) for _ in range(4)]
         losses, ratios = [], []
-        for kind, share in ((kind, share) for kind in contamination.ROW_KINDS for share in (0.1, 0.3)):
+        for kind, share in (
+            (kind, share) for kind in ("shift", "level", "cluster", "wide", "stuck") for share in (0.1, 0.3)
+        ):
             pairs = []
             for truth, data in problems:
-                spoiled, bad = contamination.spoil_rows(data, kind, share, rng)
+                spoiled, bad = getattr(contamination, kind)(data, rng, share)
                 pairs.append([scores(spoiled, family, truth), scores(data[~bad], family, truth)])
             (f, error), (clean_f, clean_error) = np.mean(pairs, axis=0)
             losses.append(clean_f - f)
@@ -46,7 +47,7 @@ def run(rng):
         report(f"{family}, worst kind and share of bad rows", max(losses), "F lost", at_most=0.02)
         report(f"{family}, worst kind and share of bad rows", max(ratios), "times the RE", at_most=1.25)
         heavy = [
-            scores(x, family, t)[0] - scores(contamination.heavy_tails(x, 3, rng), family, t)[0] for t, x in problems
+            scores(x, family, t)[0] - scores(contamination.heavy_tails(x, rng, 3)[0], family, t)[0] for t, x in problems
         ]
         report(f"{family}, t rows with 3 degrees of freedom", np.mean(heavy), "F lost", at_most=0.03)
         method = "auto" if family == "Signed" else "auto-laplacian"

@@ -6,19 +6,18 @@ import numpy as np
 import pandas as pd
 
 import edgewright as ew
-from edgewright.study.contamination import leave_gaps, spoil_cells, spoil_rows
-from edgewright.study.metrics import f_score
+from edgewright.study import contamination
 
-from common import problem, report, seconds
+from common import f_score, problem, report, seconds
 
 STOCKS = Path(__file__).parents[2] / "shared/data/sp500/prices.csv"
 
 
 def measure(family, recipe, rng):
     truth, clean = problem(family, 100, 2000, rng)
-    cells, bad = spoil_cells(clean, 0.05, rng)
-    everything = leave_gaps(spoil_rows(cells, "shift", 0.1, rng)[0], 0.1, rng)
-    tables = clean, cells, leave_gaps(clean, 0.1, rng), everything
+    cells, bad = contamination.cells(clean, rng, 0.05)
+    everything = contamination.gaps(contamination.shift(cells, rng, 0.1)[0], rng, 0.1)[0]
+    tables = clean, cells, contamination.gaps(clean, rng, 0.1)[0], everything
     fits = [ew.fit(table, recipe) for table in tables]
     scores = np.array([f_score(fit.matrix, truth) for fit in fits])
     times = np.array([seconds(lambda table=table: ew.fit(table, recipe), 3) for table in tables])

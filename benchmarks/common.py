@@ -1,12 +1,13 @@
 """Timing and reporting for the benchmarks. Only ratios from one run are reported, since times vary between runs."""
 
 import time
+from types import SimpleNamespace
 
 import numpy as np
 from scipy.linalg import lapack
 
 from edgewright import models
-from edgewright.study import graphs
+from edgewright.study import graphs, metrics
 
 
 def seconds(function, repeats=5):
@@ -39,3 +40,15 @@ def report(name, value, unit, *, at_least=None, at_most=None):
     target = f"at least {at_least}" if at_least is not None else f"at most {at_most}" if at_most is not None else ""
     missed = (at_least is not None and value < at_least) or (at_most is not None and value > at_most)
     print(f"{name:<58} {value:>9.4g} {unit:<14} {target:<16} {'MISSED' if missed else ''}".rstrip(), flush=True)
+
+
+def f_score(estimate, truth):
+    return metrics.f_score(_trial(estimate, truth))
+
+
+def relative_error(estimate, truth):
+    return metrics.relative_error(_trial(estimate, truth))
+
+
+def _trial(estimate, truth):
+    return metrics.Trial(SimpleNamespace(matrix=estimate, dropped=[]), truth)

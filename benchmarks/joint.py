@@ -8,9 +8,8 @@ from gglasso.solver.admm_solver import ADMM_MGL
 
 import edgewright as ew
 from edgewright.study import graphs
-from edgewright.study.metrics import f_score
 
-from common import once, report, seconds
+from common import f_score, once, report, seconds
 
 TOL, DRAWS = 1e-4, 20
 

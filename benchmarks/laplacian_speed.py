@@ -3,7 +3,7 @@
 import numpy as np
 
 import edgewright as ew
-from edgewright.study.contamination import spoil_rows
+from edgewright.study import contamination
 
 from common import inverse_seconds, once, problem, report, seconds
 
@@ -61,7 +61,7 @@ def run(rng):
         )
     for family in "Grid", "ER":
         against_printed(family, rng)
-        data = spoil_rows(problem(family, 100, 10_000, rng)[1], "shift", 0.1, rng)[0]
+        data = contamination.shift(problem(family, 100, 10_000, rng)[1], rng, 0.1)[0]
         unit = seconds(lambda data=data: np.cov(data.T), 20)
         for label, settings, target in ("lambda1 given", {"lambda1": 0.005}, 20), ("lambda1 by EBIC", {}, None):
             cost = seconds(lambda d=data, s=settings: ew.fit(d, "gamma-pd-mc", solver="newton", tol=TOL, **s)) / unit

@@ -1,7 +1,7 @@
 """A plugin's parts, written in plain numpy, beside the matching built-in ones."""
 
 import edgewright as ew
-from edgewright.study.contamination import spoil_rows
+from edgewright.study import contamination
 
 from common import problem, report, seconds
 
@@ -9,7 +9,7 @@ from common import problem, report, seconds
 def run(rng):
     for family, model in ("Grid", "laplacian"), ("Signed", "precision"):
         for p, n in (100, 10_000), (400, 2000):
-            data = spoil_rows(problem(family, p, n, rng, 3 / p)[1], "shift", 0.01, rng)[0]
+            data = contamination.shift(problem(family, p, n, rng, 3 / p)[1], rng, 0.01)[0]
             for strength in 0.02, 0.1, None:
                 plugin, built_in = (
                     {"model": model, "weighting": weighting, "penalty": penalty, "penalty__strength": strength}

@@ -8,7 +8,7 @@ from pyhuge._native_core import hugeglasso
 from sklearn.covariance import GraphicalLassoCV, graphical_lasso
 
 import edgewright as ew
-from edgewright.study.contamination import spoil_rows
+from edgewright.study import contamination
 
 from common import once, problem, report, seconds
 
@@ -67,7 +67,7 @@ def run(rng):
     )
 
     for family in "Signed", "Grid":
-        data = spoil_rows(problem(family, 100, 10_000, rng)[1], "shift", 0.1, rng)[0]
+        data = contamination.shift(problem(family, 100, 10_000, rng)[1], rng, 0.1)[0]
         unit = seconds(lambda data=data: np.cov(data.T), 20)
         for method in "gamma-lasso", "tlasso":
             for strength in 0.1, 0.02:

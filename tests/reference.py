@@ -80,3 +80,12 @@ def gamma_weights(data, fit, gamma, kappa=0.0):
 
 def edge_set(edges):
     return {frozenset(pair) for pair in edges.iloc[:, :2].to_numpy(object).tolist()}
+
+
+def f_score(estimate, truth):
+    found, real = np.triu(estimate != 0, 1), np.triu(truth != 0, 1)
+    return 2 * (found & real).sum() / (found.sum() + real.sum())
+
+
+def relative_error(estimate, truth):
+    return ((estimate - truth) ** 2).sum() / (truth**2).sum()

@@ -3,9 +3,9 @@ import pytest
 
 import edgewright as ew
 from edgewright.study import contamination, graphs
-from edgewright.study.metrics import f_score, relative_error
 
 import reference as ref
+from reference import f_score, relative_error
 
 PROBLEMS = {"auto": lambda rng: graphs.signed(100, rng), "auto-laplacian": lambda rng: graphs.grid(10, rng)}
 
@@ -17,11 +17,11 @@ def problem(method, n=2000, seed=3):
 
 
 @pytest.mark.parametrize("method", PROBLEMS)
-@pytest.mark.parametrize("kind", contamination.ROW_KINDS)
+@pytest.mark.parametrize("kind", ["shift", "level", "cluster", "wide", "stuck"])
 @pytest.mark.parametrize("share", [0.1, 0.3])
 def test_bad_rows_cost_no_more_than_their_absence(method, kind, share):
     truth, clean, rng = problem(method)
-    data, bad = contamination.spoil_rows(clean, kind, share, rng)
+    data, bad = getattr(contamination, kind)(clean, rng, share)
     fit, ideal = ew.fit(data, method), ew.fit(clean[~bad], method)
     assert f_score(fit.matrix, truth) >= f_score(ideal.matrix, truth) - 0.02
     assert relative_error(fit.matrix, truth) <= 1.25 * relative_error(ideal.matrix, truth)
@@ -32,7 +32,7 @@ def test_bad_rows_cost_no_more_than_their_absence(method, kind, share):
 @pytest.mark.parametrize("method", PROBLEMS)
 def test_heavy_tails_cost_little(method):
     truth, clean, rng = problem(method)
-    heavy = ew.fit(contamination.heavy_tails(clean, 3, rng), method)
+    heavy = ew.fit(contamination.heavy_tails(clean, rng, 3)[0], method)
     assert f_score(heavy.matrix, truth) >= f_score(ew.fit(clean, method).matrix, truth) - 0.03
 
 
@@ -46,7 +46,7 @@ def test_accuracy_on_signed_graphs(n, least_f, most_error):
 @pytest.mark.parametrize("family", [graphs.hub, graphs.chain, graphs.geometric, graphs.modular])
 def test_other_graph_families_are_recovered(family, rng):
     truth = family(60, rng)
-    data, bad = contamination.spoil_rows(ref.gaussian(truth, 3000, rng), "shift", 0.1, rng)
+    data, bad = contamination.shift(ref.gaussian(truth, 3000, rng), rng, 0.1)
     fit, plain = ew.fit(data, "auto-laplacian"), ew.fit(data[~bad], "cgl", lambda1=0, solver="newton")
     assert f_score(fit.matrix, truth) > max(0.9, f_score(plain.matrix, truth))
     assert relative_error(fit.matrix, truth) < 0.005
@@ -78,7 +78,7 @@ def test_the_expected_share_of_false_edges_is_about_right(rng):
 @pytest.mark.parametrize("method", PROBLEMS)
 def test_independent_of_units_and_order(method):
     _, clean, rng = problem(method, 300)
-    data, _ = contamination.spoil_rows(clean, "wide", 0.1, rng)
+    data, _ = contamination.wide(clean, rng, 0.1)
     rows, columns = rng.permutation(300), rng.permutation(100)
     units = 10 ** rng.uniform(-6, 6, 100) if method == "auto" else np.full(100, 1e6)
     fit, other = ew.fit(data, method), ew.fit((data[np.ix_(rows, columns)] + 3) * units, method)
@@ -153,7 +153,7 @@ def test_a_higher_threshold_keeps_fewer_edges(rng):
 def test_accuracy_on_grids_with_few_rows():
     scores = []
     for truth, clean, rng in (problem("auto-laplacian", 500, seed) for seed in range(12)):
-        matrix = ew.fit(contamination.spoil_rows(clean, "shift", 0.1, rng)[0], "auto-laplacian").matrix
+        matrix = ew.fit(contamination.shift(clean, rng, 0.1)[0], "auto-laplacian").matrix
         scores.append((f_score(matrix, truth), relative_error(matrix, truth)))
     assert np.mean(scores, axis=0)[0] >= 0.95
     assert np.mean(scores, axis=0)[1] <= 0.007

@@ -6,25 +6,24 @@ from scipy.stats import norm, rankdata
 
 import edgewright as ew
 from edgewright import models, weightings
-from edgewright.study import graphs
-from edgewright.study.contamination import leave_gaps, spoil_cells, spoil_rows
-from edgewright.study.metrics import f_score
+from edgewright.study import contamination, graphs
 
 import reference as ref
+from reference import f_score
 
 
 @pytest.mark.parametrize("method", ["auto", "auto-laplacian"])
 def test_bad_cells_gaps_and_bad_rows_together(method, rng):
     truth = graphs.signed(100, rng) if method == "auto" else graphs.grid(10, rng)
     clean = ref.gaussian(truth, 2000, rng)
-    ideal, (spoiled, bad) = ew.fit(clean, method), spoil_cells(clean, 0.05, rng)
+    ideal, (spoiled, bad) = ew.fit(clean, method), contamination.cells(clean, rng, 0.05)
     assert ideal.outlier_cells.sum() <= 1
     fit = ew.fit(spoiled, method)
     assert fit.outlier_cells[bad].mean() >= 0.95
     assert fit.outlier_cells[~bad].mean() < 0.003
     assert fit.outlier_rows.mean() < 0.01
-    everything = leave_gaps(spoil_rows(spoiled, "shift", 0.1, rng)[0], 0.1, rng)
-    for data, loss in (spoiled, 0.03), (leave_gaps(clean, 0.1, rng), 0.03), (everything, 0.05):
+    everything = contamination.gaps(contamination.shift(spoiled, rng, 0.1)[0], rng, 0.1)[0]
+    for data, loss in (spoiled, 0.03), (contamination.gaps(clean, rng, 0.1)[0], 0.03), (everything, 0.05):
         assert f_score(ew.fit(data, method).matrix, truth) >= f_score(ideal.matrix, truth) - loss
 
 
@@ -51,7 +50,7 @@ def test_cells_are_flagged_in_rejected_rows_too(rng):
 
 @pytest.mark.parametrize("rows", [weightings.Uniform(), weightings.StudentT(5), weightings.Mahalanobis()], ids=repr)
 def test_cellwise_goes_with_any_row_weighting(rows, rng):
-    data, bad = spoil_cells(ref.chain(600, 20, rng), 0.04, rng)
+    data, bad = contamination.cells(ref.chain(600, 20, rng), rng, 0.04)
     fit = ew.fit(data, ew.Recipe(models.Precision(), weightings.Cellwise(rows), ew.penalties.L1()))
     assert fit.outlier_cells[bad].mean() > 0.9
     assert f_score(fit.matrix, ref.chain_precision(20)) > 0.9
@@ -102,7 +101,7 @@ def test_auto_says_which_columns_it_unskewed_and_fills_in_their_own_units(rng):
 
 
 def test_shifted_rows_are_not_taken_for_skew(rng):
-    assert ew.fit(spoil_rows(ref.chain(2000, 20, rng), "shift", 0.3, rng)[0]).transformed == []
+    assert ew.fit(contamination.shift(ref.chain(2000, 20, rng), rng, 0.3)[0]).transformed == []
 
 
 def test_rank_glasso_is_glasso_on_normal_scores_with_ties_averaged(rng):
@@ -117,7 +116,7 @@ def test_rank_glasso_is_glasso_on_normal_scores_with_ties_averaged(rng):
 
 
 def test_the_pairwise_gamma_estimator_minimises_its_published_objectives(rng):
-    data = spoil_cells(ref.chain(300, 3, rng) * [1, 5, 0.2], 0.05, rng)[0]
+    data = contamination.cells(ref.chain(300, 3, rng) * [1, 5, 0.2], rng, 0.05)[0]
 
     def column_fit(x):
         def objective(v):
@@ -140,7 +139,7 @@ def test_the_pairwise_gamma_estimator_minimises_its_published_objectives(rng):
 
 
 def test_cellwise_gamma_lasso_withstands_bad_cells_that_ruin_glasso(rng):
-    data, truth = spoil_cells(ref.chain(500, 20, rng), 0.1, rng)[0], ref.chain_precision(20)
+    data, truth = contamination.cells(ref.chain(500, 20, rng), rng, 0.1)[0], ref.chain_precision(20)
     assert (
         f_score(ew.fit(data, "cellwise-gamma-lasso").matrix, truth)
         > 0.9

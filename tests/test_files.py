@@ -65,7 +65,6 @@ def test_fit_writes_the_edges_that_the_function_gives(command, tmp_path, rng):
     assert "[b]" in output
     expected = ew.fit(frame, "gamma-pd-mc", lambda1=0.02, solver="newton").edges.replace("=c", "'=c")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out/edges.csv"), expected, atol=1e-5)
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["edges.csv"]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +124,7 @@ def test_groups_from_a_column_or_from_files(command, tmp_path, rng):
         assert text == (tmp_path / f"two/{name}.csv").read_text()
         assert text.splitlines()[0] == header
     frame.assign(site=["x"] * 299 + [""]).to_csv(tmp_path / "all.csv", index=False)
-    assert "missing in the row(s) 301" in command("fit", tmp_path / "all.csv", "--groups", "site")[0]
+    assert "missing in the line(s) 301" in command("fit", tmp_path / "all.csv", "--groups", "site")[0]
 
 
 def test_gaps_are_read_as_gaps(tmp_path):

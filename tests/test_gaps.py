@@ -7,11 +7,10 @@ from scipy.stats import multivariate_normal
 
 import edgewright as ew
 from edgewright import models, weightings
-from edgewright.study import graphs
-from edgewright.study.contamination import leave_gaps
-from edgewright.study.metrics import relative_error
+from edgewright.study import contamination, graphs
 
 import reference as ref
+from reference import relative_error
 
 METHODS = [entry.name for entry in ew.get_registry().of("method")]
 
@@ -27,7 +26,7 @@ def conditional(row, location, covariance):
 
 
 def test_em_maximises_the_likelihood_of_the_observed_cells(rng):
-    data = leave_gaps(ref.chain(60, 3, rng) + 2, 0.25, rng)
+    data = contamination.gaps(ref.chain(60, 3, rng) + 2, rng, 0.25)[0]
     data = data[~np.isnan(data).all(axis=1)]
 
     def unpack(x):
@@ -51,7 +50,7 @@ def test_em_maximises_the_likelihood_of_the_observed_cells(rng):
 
 @pytest.mark.parametrize("method", ["tlasso", "gamma-lasso"])
 def test_robust_weights_use_each_rows_own_degrees_of_freedom(method, rng):
-    data = leave_gaps(ref.chain(200, 6, rng), 0.15, rng)
+    data = contamination.gaps(ref.chain(200, 6, rng), rng, 0.15)[0]
     fit = ew.fit(data, method, lambda1=0.05, **({"nu": 4} if method == "tlasso" else {"gamma": 0.2}))
     filled, spreads = map(np.array, zip(*(conditional(row, fit.location, fit.covariance) for row in data), strict=True))
     distances, dof = ref.distances(filled, fit), (~np.isnan(data)).sum(axis=1)
@@ -70,13 +69,15 @@ def test_robust_weights_use_each_rows_own_degrees_of_freedom(method, rng):
 )
 def test_gaps_do_not_bias_a_laplacian(weighting, rng):
     truth = graphs.grid(4, rng)
-    fit = ew.fit(leave_gaps(ref.gaussian(truth, 20_000, rng), 0.3, rng), ew.Recipe(models.Laplacian(), weighting))
+    fit = ew.fit(
+        contamination.gaps(ref.gaussian(truth, 20_000, rng), rng, 0.3)[0], ew.Recipe(models.Laplacian(), weighting)
+    )
     assert relative_error(fit.matrix, truth) < 1e-3
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_takes_gaps_and_keeps_every_row(method, rng):
-    data = leave_gaps(ref.factor(60, 20, 2, 0.5, rng), 0.3, rng)
+    data = contamination.gaps(ref.factor(60, 20, 2, 0.5, rng), rng, 0.3)[0]
     fit = ew.fit(data, method)
     assert fit.converged
     assert np.linalg.eigvalsh(fit.matrix)[1] > 0
@@ -94,7 +95,7 @@ def test_a_column_that_is_mostly_gaps_converges(rng):
 
 @pytest.mark.parametrize("selector", ["cv", "stars"])
 def test_resampling_takes_gaps(selector, rng):
-    data = leave_gaps(ref.chain(600, 12, rng), 0.1, rng)
+    data = contamination.gaps(ref.chain(600, 12, rng), rng, 0.1)[0]
     assert ref.support(ew.fit(data, "glasso", selector=selector).matrix)[ref.support(ref.chain_precision(12))].all()
     assert ew.bootstrap(data, resamples=5).failures == {}
 
@@ -126,7 +127,7 @@ def test_columns_never_seen_together_are_named_and_get_no_edge(method, rng):
 def test_new_rows_are_filled_predicted_and_scored(method, seed):
     rng = np.random.default_rng(seed)
     fit = ew.fit(ref.chain(80, 5, rng) * [1, 2, 3, 1, 1] + 7, method)
-    new = leave_gaps(rng.normal(7, 2, (6, 5)), 0.3, rng)
+    new = contamination.gaps(rng.normal(7, 2, (6, 5)), rng, 0.3)[0]
     new[:, :2] = rng.normal(7, 2, (6, 2))
     # A Laplacian is the limit of a Gaussian whose common level has a huge variance.
     covariance = fit.covariance + 1e7 * (method == "cgl")
@@ -148,7 +149,7 @@ def test_new_rows_are_matched_by_name(rng):
     filled = fit.fill(new)
     assert filled.loc["x", "b"] == fit.fill(np.array([[2.0, np.nan, 1.0]]))[0, 1]
     pd.testing.assert_frame_equal(filled.drop(columns="b"), new.drop(columns="b"))
-    with pytest.raises(ew.InputError, match="lacks the columns 'a'"):
+    with pytest.raises(ew.InputError, match="lacks numbers for the columns 'a'"):
         fit.score(new.drop(columns="a"))
     with pytest.raises(ew.InputError, match="inf at row x, column 'c'"):
         fit.fill(new.assign(c=np.inf))

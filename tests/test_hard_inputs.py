@@ -13,7 +13,7 @@ import reference as ref
 
 
 def contaminated_er(rng):
-    return contamination.spoil_rows(ref.gaussian(graphs.erdos_renyi(100, rng), 1000, rng), "shift", 0.1, rng)[0]
+    return contamination.shift(ref.gaussian(graphs.erdos_renyi(100, rng), 1000, rng), rng, 0.1)[0]
 
 
 HARD = {

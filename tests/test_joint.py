@@ -11,11 +11,10 @@ from scipy.optimize import minimize
 import edgewright as ew
 from edgewright import models, solvers, weightings
 from edgewright.penalties import L1, MC, Fused, Group, JointLog, Tikhonov
-from edgewright.study import graphs
-from edgewright.study.contamination import leave_gaps, spoil_rows
-from edgewright.study.metrics import f_score
+from edgewright.study import contamination, graphs
 
 import reference as ref
+from reference import f_score
 
 
 def shared(n_groups, n, rng, p=50, **settings):
@@ -124,7 +123,8 @@ def test_the_jointly_sparse_objective_never_rises(seed, strength):
 )
 def test_any_weighting_and_model_goes_with_a_joint_penalty(model, weighting, rng):
     data = {
-        k: leave_gaps(spoil_rows(ref.chain(n, 8, rng), "wide", 0.05, rng)[0], 0.05, rng) for k, n in [(0, 90), (1, 150)]
+        k: contamination.gaps(contamination.wide(ref.chain(n, 8, rng), rng, 0.05)[0], rng, 0.05)[0]
+        for k, n in [(0, 90), (1, 150)]
     }
     for penalty in L1(0.02) + Fused(0.05), MC(0.02, 0.3) + Group(0.05) + Tikhonov(0.01), JointLog(0.02, 0.1):
         fits = ew.fit(data, ew.Recipe(model, weighting, penalty), forbidden=[(0, 1)])
@@ -134,7 +134,7 @@ def test_any_weighting_and_model_goes_with_a_joint_penalty(model, weighting, rng
 
 def test_robust_joint_estimation_recovers_what_outliers_ruin(rng):
     truths, clean = shared(3, 300, rng, p=20)
-    data = {k: spoil_rows(rows, "shift", 0.1, rng)[0] for k, rows in clean.items()}
+    data = {k: contamination.shift(rows, rng, 0.1)[0] for k, rows in clean.items()}
     robust = ew.methods.jointly_sparse().replace(weighting=weightings.Trimmed())
     assert mean_f(ew.fit(data, robust), truths) > 0.9 > mean_f(ew.fit(data, "jointly-sparse"), truths) + 0.1
 

@@ -8,9 +8,9 @@ import edgewright as ew
 from edgewright import models, solvers, weightings
 from edgewright.penalties import MC
 from edgewright.study import contamination, graphs
-from edgewright.study.metrics import f_score, relative_error
 
 import reference as ref
+from reference import f_score, relative_error
 
 ROBUST = ["gamma-pd-mc", "t-laplacian", "gamma-lasso", "tlasso", "auto", "auto-laplacian"]
 
@@ -18,14 +18,14 @@ ROBUST = ["gamma-pd-mc", "t-laplacian", "gamma-lasso", "tlasso", "auto", "auto-l
 def spoiled_grid(side, n, kind, share, seed=0):
     rng = np.random.default_rng(seed)
     truth = graphs.grid(side, rng)
-    return truth, *contamination.spoil_rows(ref.gaussian(truth, n, rng), kind, share, rng)
+    return truth, *getattr(contamination, kind)(ref.gaussian(truth, n, rng), rng, share)
 
 
 @pytest.mark.parametrize("method", ["glasso", *ROBUST])
 @given(seed=ref.seeds, n=st.integers(25, 80))
 def test_weights_are_non_negative_and_sum_to_one(method, seed, n):
     rng = np.random.default_rng(seed)
-    fit = ew.fit(contamination.heavy_tails(ref.chain(n, 4, rng), 4, rng), method, solver="newton")
+    fit = ew.fit(contamination.heavy_tails(ref.chain(n, 4, rng), rng, 4)[0], method, solver="newton")
     assert fit.sample_weights.shape == fit.outlier_rows.shape == (n,)
     assert (fit.sample_weights >= 0).all()
     assert fit.sample_weights.sum() == pytest.approx(1)
@@ -42,7 +42,7 @@ def test_gamma_pd_mc_is_a_fixed_point_of_the_papers_algorithm(solver):
 
 
 def test_tlasso_is_a_fixed_point_of_em(rng):
-    data = contamination.heavy_tails(ref.chain(300, 12, rng), 3, rng)
+    data = contamination.heavy_tails(ref.chain(300, 12, rng), rng, 3)[0]
     fit = ew.fit(data, "tlasso", lambda1=0.1, nu=3)
     tau = (3 + 12) / (3 + ref.distances(data, fit))
     assert ref.precision_residual(fit.matrix, tau.mean() * ref.covariance(data, tau), 0.1) < 1.01e-5

@@ -5,9 +5,9 @@ import edgewright as ew
 from edgewright import models, selectors, weightings
 from edgewright.penalties import L1, MC
 from edgewright.study import contamination, graphs
-from edgewright.study.metrics import f_score
 
 import reference as ref
+from reference import f_score
 
 METHODS = [entry.name for entry in ew.get_registry().of("method")]
 
@@ -80,7 +80,7 @@ def test_failed_points_are_shown(rng):
 @pytest.mark.parametrize("model", [models.Precision(), models.Laplacian()], ids=repr)
 def test_every_selector_wraps_a_robust_recipe(selector, model, rng):
     truth = graphs.grid(5, rng) if model.ignores_level else ref.chain_precision(25)
-    data, bad = contamination.spoil_rows(ref.gaussian(truth, 1500, rng), "shift", 0.1, rng)
+    data, bad = contamination.shift(ref.gaussian(truth, 1500, rng), rng, 0.1)
     penalty = MC() if model.ignores_level else L1()
     fit = ew.fit(data, ew.Recipe(model, weightings.L1Mahalanobis(), penalty), selector=selector)
     assert f_score(fit.matrix, truth) > 0.8

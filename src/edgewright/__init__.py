@@ -17,22 +17,26 @@ from edgewright.core.errors import (
     PartError,
     SettingError,
 )
-from edgewright.core.fit import Fit
-from edgewright.core.fits import Fits
 from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
 from edgewright.core.settings import Chosen, setting
 from edgewright.hooks import hookimpl
+from edgewright.parallel import cluster
 from edgewright.plain import recipe_to_dict
 from edgewright.registry import Registry, get_registry
+from edgewright.results.fit import Fit
+from edgewright.results.fits import Fits
 from edgewright.stability import Stability, bootstrap
 
 if TYPE_CHECKING:
     from edgewright.estimator import GraphLearner as GraphLearner
+    from edgewright.io.read import read as read
+    from edgewright.results.saved import load as load
+    from edgewright.study.runner import compare as compare
 
 #: Names that load when first used, because they are slow to import or need an extra.
-_LAZY = {"GraphLearner": "estimator"}
+_LAZY = {"GraphLearner": "estimator", "compare": "study.runner", "load": "results.saved", "read": "io.read"}
 
 __all__ = [
     "Chosen",
@@ -53,6 +57,7 @@ __all__ = [
     "SettingError",
     "Stability",
     "bootstrap",
+    "cluster",
     "fit",
     "fit_covariance",
     "fit_covariance_path",

@@ -6,14 +6,14 @@ from typing import Any
 
 from edgewright.composing import Method
 from edgewright.core.errors import ConvergenceWarning, SettingError
-from edgewright.core.fit import Fit
-from edgewright.core.fits import Fits
-from edgewright.core.groups import aligned, split
 from edgewright.core.recipe import Recipe
-from edgewright.core.run import Tables, run
 from edgewright.core.settings import check_number
-from edgewright.core.table import covariance_table, samples_table
 from edgewright.planning import plan
+from edgewright.results.fit import Fit
+from edgewright.results.fits import Fits
+from edgewright.results.run import Tables, run
+from edgewright.tables.groups import aligned, split
+from edgewright.tables.table import covariance_table, samples_table
 
 
 def fit(data: Any, method: Method = "auto", *, groups: Any = None, **settings: Any) -> Any:
@@ -34,7 +34,7 @@ def fit(data: Any, method: Method = "auto", *, groups: Any = None, **settings: A
 def fit_covariance(covariance: Any, n_samples: Any, method: Method = "auto", **settings: Any) -> Any:
     """Like `fit`, from a covariance or correlation matrix and the number of rows behind it, or mappings of them."""
     recipe = plan(method, settings, has_rows=False)
-    return results(_covariance_tables(covariance, n_samples), [recipe])[0]
+    return results(covariance_tables(covariance, n_samples), [recipe])[0]
 
 
 def fit_path(
@@ -50,20 +50,18 @@ def fit_covariance_path(
 ) -> list[Any]:
     """Like `fit_path`, from a covariance or correlation matrix."""
     recipes = _plan_path(method, setting, values, settings, has_rows=False)
-    return results(_covariance_tables(covariance, n_samples), recipes)
+    return results(covariance_tables(covariance, n_samples), recipes)
 
 
-def sample_tables(data: Any, groups: Any, row_word: str = "row") -> Tables:
+def sample_tables(data: Any, groups: Any) -> Tables:
     if isinstance(data, Mapping):
         if groups is not None:
             raise SettingError("Give either a mapping of tables or groups=, not both.")
-        return aligned(data, lambda _, part: samples_table(part, row_word))
-    return (
-        {None: samples_table(data, row_word)} if groups is None else sample_tables(split(data, groups), None, row_word)
-    )
+        return aligned(data, lambda _, part: samples_table(part))
+    return {None: samples_table(data)} if groups is None else sample_tables(split(data, groups), None)
 
 
-def _covariance_tables(covariance: Any, n_samples: Any) -> Tables:
+def covariance_tables(covariance: Any, n_samples: Any) -> Tables:
     if not isinstance(covariance, Mapping):
         return {None: covariance_table(covariance, n_samples)}
     sizes = n_samples if isinstance(n_samples, Mapping) else dict.fromkeys(covariance, n_samples)

@@ -30,10 +30,12 @@ PARTS: dict[str, type] = {
     "selector": Selector,
     "transform": Transform,
 }
-ROLES = ("method", *PARTS)
+#: The roles of a study's functions. It passes them `rng` by name, and a table or a trial first.
+STUDY_ROLES = ("generator", "contamination", "metric")
+ROLES = ("method", *PARTS, *STUDY_ROLES)
 BUILT_IN, RUN_TIME = "edgewright", "(run time)"
 OFF_SWITCH = "EDGEWRIGHT_NO_PLUGINS"
-_BUILT_IN_MODULES = ("edgewright.builtin",)
+_BUILT_IN_MODULES = ("edgewright.builtin", "edgewright.study.builtin")
 
 Factory = Callable[..., Any]
 
@@ -56,7 +58,8 @@ class Entry:
 
     @functools.cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
-        return inspect.signature(self.factory).parameters
+        named = list(inspect.signature(self.factory).parameters.items())[self.role in ("contamination", "metric") :]
+        return {name: each for name, each in named if self.role not in STUDY_ROLES or name != "rng"}
 
     @property
     def settings(self) -> list[str]:
@@ -110,6 +113,9 @@ class Registry:
     add_solver = functools.partialmethod(add, "solver")
     add_selector = functools.partialmethod(add, "selector")
     add_transform = functools.partialmethod(add, "transform")
+    add_generator = functools.partialmethod(add, "generator")
+    add_contamination = functools.partialmethod(add, "contamination")
+    add_metric = functools.partialmethod(add, "metric")
 
     def of(self, role: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.role == role]

@@ -1,6 +1,9 @@
 """How stable each edge is when the rows are resampled."""
 
 import math
+from collections.abc import Hashable, Mapping
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -10,13 +13,14 @@ from edgewright.api import results, sample_tables
 from edgewright.composing import Method
 from edgewright.core.data import resample
 from edgewright.core.errors import EdgewrightError, NoSolutionError
-from edgewright.core.fit import Fit
-from edgewright.core.fits import Fits
 from edgewright.core.recipe import Recipe
-from edgewright.core.run import Tables, run
 from edgewright.core.settings import check_number
-from edgewright.core.table import Table
+from edgewright.parallel import check_jobs, tracked
 from edgewright.planning import plan
+from edgewright.results.fit import Fit
+from edgewright.results.fits import Fits
+from edgewright.results.run import Tables, run
+from edgewright.tables.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,6 +47,12 @@ class Stability:
         ]
         return "\n".join(lines + [f"Resample {number} failed: {why}" for number, why in self.failures.items()])
 
+    def write(self, folder: str | PathLike[str]) -> None:
+        """Write the fit's report and tables, with each edge's stability."""
+        from edgewright.report.folder import write_folder
+
+        write_folder(self.fit, Path(folder), self.edges, remarks=self.summary().splitlines())
+
     def __repr__(self) -> str:
         return f"<Stability: {self.resamples} resamples, {len(self.failures)} failed>"
 
@@ -63,31 +73,44 @@ def bootstrap(
     """Repeat the whole fit, tuning included, on rows drawn with replacement, within each group if there are any.
 
     For a time series, `block` is the length of the runs of consecutive rows that are drawn. `n_jobs` is joblib's, and
-    does not change the result. Progress is shown where the output is a terminal or a notebook.
+    does not change the result.
     """
-    from joblib import Parallel, delayed
-    from rich.console import Console
-    from rich.progress import track
-
     recipe, tables = plan(method, settings, has_rows=True), sample_tables(data, groups)
-    check_number("resamples", resamples, low=2, whole=True)
-    check_number(
-        "block", block, low=1, high=min(table.data.n_samples for table in tables.values()) // 2 + 1, whole=True
-    )
-    check_number("level", level, high=1, above=True)
-    check_number("seed", seed, whole=True)
-    fit = results(tables, [recipe])[0]
-    jobs = (delayed(_fit_resample)(tables, recipe, block, (seed, number)) for number in range(resamples))
-    console = Console(stderr=True)
-    quiet = not (progress and (console.is_terminal or console.is_jupyter))
-    running = Parallel(n_jobs, return_as="generator")(jobs)
-    answers = list(track(running, "Resampling", total=resamples, console=console, transient=True, disable=quiet))
-    failures = {number: result for number, result in enumerate(answers) if isinstance(result, str)}
-    if len(failures) == resamples:
-        raise NoSolutionError(f"Every resample failed. {failures[0]}")
-    graphs = [result for result in answers if not isinstance(result, str)]
-    edges = _edge_table(_edge_weights(fit if isinstance(fit, Fits) else Fits({None: fit})), graphs, level)
-    return Stability(fit, edges if isinstance(fit, Fits) else edges.drop(columns="group"), resamples, failures)
+    resampling = Resampling(tables, recipe, resamples, block, level, seed)
+    check_jobs("n_jobs", n_jobs)
+    return resampling.run(results(tables, [recipe])[0], n_jobs, progress)
+
+
+@attrs.frozen(eq=False)
+class Resampling:
+    """A bootstrap whose settings are checked, before any fit."""
+
+    tables: Tables
+    recipe: Recipe
+    resamples: int
+    block: int = 1
+    level: float = 0.95
+    seed: int = 0
+
+    def __attrs_post_init__(self) -> None:
+        fewest = min(table.data.n_samples for table in self.tables.values())
+        check_number("resamples", self.resamples, low=2, whole=True)
+        check_number("block", self.block, low=1, high=fewest // 2 + 1, whole=True)
+        check_number("level", self.level, high=1, above=True)
+        check_number("seed", self.seed, whole=True)
+
+    def run(self, fit: Fit | Fits, n_jobs: int | None, progress: bool) -> Stability:
+        from joblib import Parallel, delayed
+
+        count, given = self.resamples, (self.tables, self.recipe, self.block)
+        jobs = (delayed(_fit_resample)(*given, (self.seed, number)) for number in range(count))
+        answers = list(tracked(Parallel(n_jobs, return_as="generator")(jobs), "Resampling", count, progress))
+        failures = {number: result for number, result in enumerate(answers) if isinstance(result, str)}
+        if len(failures) == count:
+            raise NoSolutionError(f"Every resample failed. {failures[0]}")
+        graphs = [result for result in answers if not isinstance(result, str)]
+        edges = _edge_table(_edge_weights(fit.by_group()), graphs, self.level)
+        return Stability(fit, edges if isinstance(fit, Fits) else edges.drop(columns="group"), count, failures)
 
 
 def _fit_resample(tables: Tables, recipe: Recipe, block: int, seed: tuple[int, int]) -> EdgeWeights | str:
@@ -105,7 +128,7 @@ def _fit_resample(tables: Tables, recipe: Recipe, block: int, seed: tuple[int, i
     return _edge_weights(fits) if fits.converged else "It did not converge."
 
 
-def _edge_weights(fits: Fits) -> EdgeWeights:
+def _edge_weights(fits: Mapping[Hashable, Fit]) -> EdgeWeights:
     edges = ((label, edge) for label, fit in fits.items() for edge in fit.edges.itertuples(index=False))
     return {(label, source, target): weight for label, (source, target, weight) in edges}
 

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from edgewright.cli.check import check
+from edgewright.cli.compare import compare
 from edgewright.cli.demo import demo
 from edgewright.cli.fit import fit
 from edgewright.cli.listing import list_parts
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(fit)
+app.command()(compare)
 app.command("list")(list_parts)
 app.command()(check)
 

@@ -18,7 +18,7 @@ def demo() -> None:
     """Recover a known graph from generated data with outliers."""
     rng = np.random.default_rng(0)
     truth = graphs.grid(7, rng)
-    data, bad = contamination.spoil_rows(Laplacian().sample(truth, 1000, rng), "shift", 0.1, rng)
+    data, bad = contamination.shift(Laplacian().sample(truth, 1000, rng), rng, share=0.1)
     print(
         f"A 7 x 7 grid with {np.count_nonzero(np.triu(truth, 1))} edges, and {len(data)} samples of which "
         f"{bad.sum()} are outliers. No method is given any setting.\n",
@@ -28,7 +28,8 @@ def demo() -> None:
     for method, remark in _METHODS.items():
         with progress(f"Fitting {method}"):
             result = fit(data, method)
-        scores = metrics.f_score(result.matrix, truth), metrics.relative_error(result.matrix, truth)
+        trial = metrics.Trial(result, truth)
+        scores = metrics.f_score(trial), metrics.relative_error(trial)
         found = f"{(result.outlier_rows & bad).sum()} of {bad.sum()}"
         rows.append((method, len(result.edges), f"{scores[0]:.3f}", f"{scores[1]:.4f}", found, remark))
     print_table(rows)

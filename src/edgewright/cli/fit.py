@@ -1,28 +1,46 @@
 """`edgewright fit`."""
 
+import contextlib
+import shlex
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from edgewright.api import sample_tables
 from edgewright.cli import options
-from edgewright.cli.display import print_table, progress
-from edgewright.core.errors import InputError, SettingError, listing
-from edgewright.core.groups import split
-from edgewright.core.run import run
+from edgewright.cli.display import progress
+from edgewright.core.errors import SettingError
+from edgewright.parallel import check_jobs, cluster
 from edgewright.planning import plan
+from edgewright.results.run import run
+from edgewright.stability import Resampling
 
-if TYPE_CHECKING:
-    from edgewright.io.read import Reading
 
-_SHOWN_EDGES = 10
+def _reading(what: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=what, metavar=metavar, rich_help_panel="The input")
 
 
 def fit(
     files: Annotated[
-        list[Path], typer.Argument(help="A CSV file with samples in rows and nodes in columns, or one for each group.")
+        list[Path],
+        typer.Argument(help="A CSV, Excel, Parquet or .npy file with a column for each node, or one for each group."),
     ],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for report.html and the tables.")] = None,
+    groups: Annotated[str | None, _reading("The column that names each row's group.", metavar="COLUMN")] = None,
+    columns: Annotated[
+        list[str] | None, _reading("The only columns to use, such as 'a,b,gene*'.", metavar="NAMES")
+    ] = None,
+    drop: Annotated[list[str] | None, _reading("Columns to leave out.", metavar="NAMES")] = None,
+    sheet: Annotated[str | None, _reading("A workbook's sheet; by default, the first table.", metavar="NAME")] = None,
+    gap: Annotated[list[str] | None, _reading("What marks a gap, such as mq or -999.", metavar="MARKER")] = None,
+    transpose: Annotated[bool, _reading("The nodes are in the rows.", "--transpose")] = False,
+    log: Annotated[bool, _reading("Take logarithms.", "--log")] = False,
+    log_returns: Annotated[
+        bool, _reading("Take the change in the logarithm from row to row.", "--log-returns")
+    ] = False,
+    covariance: Annotated[bool, _reading("The file is a covariance or correlation matrix.", "--covariance")] = False,
+    samples: Annotated[list[int] | None, _reading("The rows behind it; repeat for each file.", metavar="N")] = None,
     method: options.MethodName = None,
     recipe: options.RecipeFile = None,
     model: options.ModelName = None,
@@ -31,88 +49,49 @@ def fit(
     solver: options.SolverName = None,
     selector: options.SelectorName = None,
     settings: options.Settings = None,
-    groups: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column that names each row's group.")
+    bootstrap: Annotated[
+        int | None, typer.Option(metavar="N", help="Test each edge's stability on N resamples.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for edges.csv.")] = None,
+    block: Annotated[int, typer.Option(metavar="ROWS", help="For a time series, resample runs of this length.")] = 1,
+    jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Learn a graph from a file, or related graphs from groups of rows."""
-    import pandas as pd
-
-    from edgewright.io.write import write_csv
+    from edgewright.cli.inputs import read_tables
+    from edgewright.cli.printing import print_result
+    from edgewright.io.read import Options
+    from edgewright.io.write import refuse_overwriting
 
     names = {"model": model, "weighting": weighting, "penalty": penalty, "solver": solver, "selector": selector}
     method, described = options.estimator(recipe, settings, method=method, **names)
-    planned = plan(described, {}, has_rows=True)
-    if groups and len(files) > 1:
-        raise SettingError("Give either one file with --groups, or one file for each group.")
-    targets = [out / "edges.csv", out / "edges_by_group.csv"] if out else []
-    for target in targets:
-        if target.exists() and any(map(target.samefile, files)):
-            raise SettingError(f"{target} is the input file. Choose another folder for --out.")
-    readings = [_read(file, groups) for file in files]
-    try:
-        parts = _parts(files, readings)
-        tables = sample_tables(parts.get(None, parts), None, row_word="line")
-    except InputError as error:
-        raise InputError(f"{files[0]}: {error}" if len(files) == 1 else str(error)) from None
+    planned = plan(described, {}, has_rows=not covariance)
+    check_jobs("--jobs", jobs)
+    if covariance and bootstrap:
+        raise SettingError("--bootstrap resamples the rows, and a covariance has none.")
     if out:
-        out.mkdir(parents=True, exist_ok=True)
-    with progress(f"Fitting {method}"):
-        (fits,) = run(tables, [planned])
+        from edgewright.report.folder import OUTPUTS, write_folder
 
-    for file, reading in zip(files, readings, strict=True):
-        _print_reading(file, reading)
-    single = fits.get(None)
-    print(f"{'Method':<10} {method}\n" + (single.summary() if single else f"\n{fits.summary()}"))
-    for label, each in fits.items():
-        if each.outlier_rows.any():
-            lines = listing(parts[label].index[each.outlier_rows].tolist(), 20)
-            print(f"\nOutliers{'' if single else f' in {label}'} on lines {lines}")
-    edges = single.edges if single else fits.edges
-    if len(edges):
-        print("\nStrongest edges")
-        rows = (
-            [f"{c: .4g}" if isinstance(c, float) else c for c in row]
-            for row in edges.head(_SHOWN_EDGES).to_numpy(object)
-        )
-        print_table(rows if single else [list(edges.columns), *rows])
-    if targets and single:
-        write_csv(edges, targets[0])
-    elif targets:
-        write_csv(pd.concat([each.edges.assign(group=str(label)) for label, each in fits.items()]), targets[0])
-        write_csv(edges, targets[1])
-    written = " and ".join(map(str, targets[: 1 if single else 2]))
-    print(f"\nWrote {written}" if targets else "\nAdd --out DIR to save all the edges.")
+        refuse_overwriting(out, OUTPUTS, [*files, *filter(None, [recipe])])
+    chosen = {"groups": groups, "columns": columns, "drop": drop, "sheet": sheet, "gap": gap}
+    switches = {"transpose": transpose, "log": log, "log_returns": log_returns, "covariance": covariance}
+    tables, remarks = read_tables(files, Options.of(chosen | switches), samples)
+    resampling = None if bootstrap is None else Resampling(tables, planned, bootstrap, block)
+
+    with cluster(scheduler) if scheduler else contextlib.nullcontext():
+        with progress(f"Fitting {method}"):
+            (fits,) = run(tables, [planned])
+        result = fits.get(None, fits)
+        stability = resampling.run(result, None if scheduler else jobs, progress=True) if resampling else None
+    if out:
+        title, command = ", ".join(file.name for file in files), shlex.join(["edgewright", *sys.argv[1:]])
+        notes = [*remarks, *(stability.summary().splitlines() if stability else ())]
+        write_folder(result, out, stability.edges if stability else None, title, notes, command)
+    print_result(remarks, method, result, stability)
+    print(
+        f"\nOpen {out / 'report.html'}. The tables are beside it."
+        if out
+        else "\nAdd --out DIR for a picture and all the tables."
+    )
     if not fits.converged:
         typer.echo("Warning: the fit has not converged. Try another solver or a stronger penalty.", err=True)
         raise typer.Exit(3)
-
-
-def _read(file: Path, groups: str | None) -> "Reading":
-    from edgewright.io.read import read_table
-
-    try:
-        return read_table(file, groups)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-
-
-def _parts(files: list[Path], readings: list["Reading"]) -> dict[Any, Any]:
-    """Each group's table by its label, which is None where there are no groups."""
-    if len(files) == 1:
-        table, labels = readings[0].table, readings[0].groups
-        return {None: table} if labels is None else split(table, labels)
-    names = [file.stem for file in files] if len({file.stem for file in files}) == len(files) else map(str, files)
-    parts = {name: reading.table for name, reading in zip(names, readings, strict=True)}
-    if len(parts) < len(files):
-        raise InputError("The same file is given twice.")
-    return parts
-
-
-def _print_reading(file: Path, reading: "Reading") -> None:
-    print(f"{'File':<10} {file}" + ("" if reading.has_header else ", which has no header"))
-    if reading.labels:
-        print(f"{'Labels':<10} {listing(reading.labels)}, not used as nodes")
-    if reading.totals:
-        print(f"{'Totals':<10} on line {reading.totals}, not used as a sample")

@@ -29,6 +29,8 @@ Settings = Annotated[
         "--set", metavar="KEY=VALUE", help="A setting, such as lambda1=0.1 or weighting.nu=4.", rich_help_panel=_PANEL
     ),
 ]
+Jobs = Annotated[int, typer.Option(metavar="N", help="The number of workers.", show_default="one for each core")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
 
 
 def estimator(recipe: Path | None, settings: list[str] | None, **names: str | None) -> tuple[str, Method]:

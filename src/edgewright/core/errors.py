@@ -46,6 +46,7 @@ def listing(names: Iterable[object], limit: int = 8) -> str:
 def unknown(kind: str, name: object, choices: Iterable[object]) -> SettingError:
     """The error for a name that is not among the choices."""
     choices = list(choices)
-    close = difflib.get_close_matches(str(name).lower(), [str(choice) for choice in choices], n=1)
-    hint = f" Did you mean {close[0]!r}?" if close else ""
+    folded = {str(choice).lower(): choice for choice in choices}
+    close = difflib.get_close_matches(str(name).lower(), folded, n=1)
+    hint = f" Did you mean {folded[close[0]]!r}?" if close else ""
     return SettingError(f"Unknown {kind} {name!r}.{hint} The choices are {listing(choices, 30) or 'none'}.")

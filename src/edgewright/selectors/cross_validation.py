@@ -14,7 +14,7 @@ from edgewright.core.point import Point
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Candidate, Choice
 from edgewright.core.settings import setting
-from edgewright.selectors.search import Path, StrengthSelector, Trials, at_strength, first_guess
+from edgewright.selectors.search import Path, StrengthSelector, Trials, at_strength, first_guess, on_each
 
 
 @attrs.frozen
@@ -55,10 +55,11 @@ class CrossValidation(StrengthSelector):
 
         def score(strength: float) -> tuple[int, float]:
             edges, deviance = 0, 0.0
-            for path, tests in folds:
-                for data, graph, test in zip(path.groups, path.fit(strength), tests, strict=True):
-                    edges += len(graph.point.edges)
-                    deviance += _deviance(path.refit(data, graph, graph.moments), graph.moments.location, *test)
+            refits = on_each([path for path, _ in folds], lambda path: _refits(path, strength))
+            for (_, tests), graphs in zip(folds, refits, strict=True):
+                for (count, point, location), test in zip(graphs, tests, strict=True):
+                    edges += count
+                    deviance += _deviance(point, location, *test)
             return round(edges / self.folds), deviance
 
         def promise(a: Candidate, b: Candidate) -> float:
@@ -69,6 +70,12 @@ class CrossValidation(StrengthSelector):
 
     def _shuffled(self, n: int) -> Indices:
         return np.random.default_rng(self.seed).permutation(n)
+
+
+def _refits(path: Path, strength: float) -> list[tuple[int, Point, Floats]]:
+    """Each group's number of edges, refitted point and location."""
+    fitted = zip(path.groups, path.fit(strength), strict=True)
+    return [(len(g.point.edges), path.refit(data, g, g.moments), g.moments.location) for data, g in fitted]
 
 
 def _deviance(point: Point, location: Floats, rows: Floats, weights: Floats) -> float:

@@ -4,6 +4,7 @@ import itertools
 import logging
 import math
 from collections.abc import Callable
+from typing import TypeVar
 
 import attrs
 import numpy as np
@@ -22,9 +23,12 @@ from edgewright.core.recipe import Recipe
 from edgewright.core.reweighting import Graph
 from edgewright.core.selector import Candidate, Choice, Selection, Selector
 from edgewright.core.solver import Solver, minimise, refusal_of
+from edgewright.core.threads import threads_for
 from edgewright.solvers import Newton
 
 logger = logging.getLogger("edgewright")
+
+Result = TypeVar("Result")
 
 #: Candidates are compared by their edges, which settle long before the residual does.
 SEARCH_TOL = 2e-4
@@ -81,19 +85,19 @@ class Path:
 
     groups: tuple[Data, ...]
     recipe: Recipe = attrs.field(converter=for_searching)
-    _start: Outcome | None = None
+    start: Outcome | None = attrs.field(default=None, init=False)
 
     def fit(self, strength: float) -> Outcome:
         recipe = at_strength(self.recipe, strength)
         assert recipe.weighting is not None
         iterates = any(isinstance(data, Samples) and recipe.weighting.iterates(data) for data in self.groups)
         if recipe.penalty.convex and not iterates:
-            self._start = settle(self.groups, recipe, self._start)
-            return self._start
+            self.start = settle(self.groups, recipe, self.start)
+            return self.start
         # Any other fit depends on its start, which must therefore be the one that the final fit will have.
-        if self._start is None and recipe.model.nonnegative_edges and not recipe.penalty.convex:
-            self._start = pilot(self.groups, recipe)
-        return settle(self.groups, recipe, self._start)
+        if self.start is None and recipe.model.nonnegative_edges and not recipe.penalty.convex:
+            self.start = pilot(self.groups, recipe)
+        return settle(self.groups, recipe, self.start)
 
     def refit(self, data: Data, graph: Graph, moments: Moments) -> Point:
         """The unpenalised fit on a graph's edges. Scoring the shrunken fit instead would favour dense graphs."""
@@ -172,6 +176,23 @@ class Trials:
         recipe = at_strength(recipe, chosen.value)
         selection = Selection(self.criterion, "strength", chosen.value, tuple(self.candidates))
         return Choice(recipe, settle(groups, recipe), selection)
+
+
+def on_each(paths: list[Path], work: Callable[[Path], Result]) -> list[Result]:
+    """Do the work on joblib's workers, if a surrounding block provides any. The paths keep their warm starts."""
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    if effective_n_jobs(None) == 1:
+        return [work(path) for path in paths]
+    answers = Parallel()(delayed(_with_start)(work, path) for path in paths)
+    for path, (_, start) in zip(paths, answers, strict=True):
+        path.start = start
+    return [result for result, _ in answers]
+
+
+def _with_start(work: Callable[[Path], Result], path: Path) -> tuple[Result, Outcome | None]:
+    with threads_for(len(path.groups[0].nodes)):
+        return work(path), path.start
 
 
 def loss(candidate: Candidate) -> float:

@@ -12,7 +12,7 @@ from edgewright.core.errors import InputError
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Choice
 from edgewright.core.settings import setting
-from edgewright.selectors.search import REACH, Path, StrengthSelector, Trials, first_guess, loss
+from edgewright.selectors.search import REACH, Path, StrengthSelector, Trials, first_guess, loss, on_each
 
 _STEP = 1.5
 
@@ -48,9 +48,10 @@ class StARS(StrengthSelector):
 
         def score(strength: float) -> tuple[int, float]:
             shares = np.zeros((len(groups), pair_count(p)))
-            for path, columns in draws:
-                for share, graph in zip(shares, path.fit(strength), strict=True):
-                    heads, tails = kernels.pairs.ends_of(graph.point.edges, len(columns))
+            found = on_each([path for path, _ in draws], lambda path: [each.point.edges for each in path.fit(strength)])
+            for (_, columns), graphs in zip(draws, found, strict=True):
+                for share, edges in zip(shares, graphs, strict=True):
+                    heads, tails = kernels.pairs.ends_of(edges, len(columns))
                     share[pair_index(columns[heads], columns[tails], p)] += 1 / self.subsamples
             return round(float(shares.sum())), float((2 * shares * (1 - shares)).mean())
 

@@ -1,49 +1,74 @@
-"""Ways to spoil clean samples."""
+"""Ways to spoil clean samples. Each returns a new table, and flags for its bad rows or bad cells, or None.
+
+Below, s is the standard deviation of the clean entries, and g is standard normal noise.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
+from numpy.random import Generator
 
 from edgewright.core.arrays import Flags, Floats
-from edgewright.core.errors import unknown
+from edgewright.core.settings import check_number
 
-ROW_KINDS = ("shift", "level", "cluster", "wide", "stuck")
-
-
-def spoil_rows(clean: Floats, kind: str, share: float, rng: np.random.Generator) -> tuple[Floats, Flags]:
-    """Return a copy in which a share of the rows is bad, and which rows those are.
-
-    With s the standard deviation of the clean entries and g standard normal noise: `shift` adds 5 + g, as in the
-    γ-PD-MC paper; `level` is s(U(5, 20) + 0.01g) with one draw for each row; `cluster` is one point 2sg plus 0.1sg;
-    `wide` is 2sg; and `stuck` is all zeros.
-    """
-    bad = rng.permutation(len(clean)) < round(share * len(clean))
-    noise, spread = rng.standard_normal((bad.sum(), clean.shape[1])), clean.std()
-    spoiled = clean.copy()
-    match kind:
-        case "shift":
-            spoiled[bad] += 5 + noise
-        case "level":
-            spoiled[bad] = spread * (rng.uniform(5, 20, (len(noise), 1)) + 0.01 * noise)
-        case "cluster":
-            spoiled[bad] = spread * (2 * rng.standard_normal(clean.shape[1]) + 0.1 * noise)
-        case "wide":
-            spoiled[bad] = 2 * spread * noise
-        case "stuck":
-            spoiled[bad] = 0.0
-        case _:
-            raise unknown("kind of bad row", kind, ROW_KINDS)
-    return spoiled, bad
+REGISTERED = ("none", "shift", "level", "cluster", "wide", "stuck", "cells", "gaps", "heavy_tails")
+Spoiled = tuple[Floats, Flags | None]
 
 
-def heavy_tails(clean: Floats, nu: float, rng: np.random.Generator) -> Floats:
-    """Turn centred Gaussian rows into Student-t rows with ν degrees of freedom."""
-    return np.asarray(clean / np.sqrt(rng.chisquare(nu, (len(clean), 1)) / nu))
+def none(clean: Floats, rng: Generator) -> Spoiled:
+    """The clean table."""
+    return clean, None
 
 
-def spoil_cells(clean: Floats, share: float, rng: np.random.Generator) -> tuple[Floats, Flags]:
-    """Return a copy with random cells moved by ±U(4, 10) of their column's standard deviation, and which those are."""
+def shift(clean: Floats, rng: Generator, share: float = 0.1) -> tuple[Floats, Flags]:
+    """Rows with 5 + g added, as in the γ-PD-MC paper."""
+    return _bad_rows(clean, rng, share, lambda rows, s, g: rows + (5 + g))
+
+
+def level(clean: Floats, rng: Generator, share: float = 0.1) -> tuple[Floats, Flags]:
+    """Rows s(U(5, 20) + 0.01g), with one level for each."""
+    return _bad_rows(clean, rng, share, lambda rows, s, g: s * (rng.uniform(5, 20, (len(g), 1)) + 0.01 * g))
+
+
+def cluster(clean: Floats, rng: Generator, share: float = 0.1) -> tuple[Floats, Flags]:
+    """Rows within 0.1sg of one point 2sg."""
+    return _bad_rows(clean, rng, share, lambda rows, s, g: s * (2 * rng.standard_normal(g.shape[1]) + 0.1 * g))
+
+
+def wide(clean: Floats, rng: Generator, share: float = 0.1) -> tuple[Floats, Flags]:
+    """Rows 2sg."""
+    return _bad_rows(clean, rng, share, lambda rows, s, g: 2 * s * g)
+
+
+def stuck(clean: Floats, rng: Generator, share: float = 0.1) -> tuple[Floats, Flags]:
+    """Rows of zeros."""
+    return _bad_rows(clean, rng, share, lambda rows, s, g: np.zeros_like(rows))
+
+
+def cells(clean: Floats, rng: Generator, share: float = 0.05) -> tuple[Floats, Flags]:
+    """Random cells moved by ±U(4, 10) of their column's standard deviation."""
+    check_number("share", share, high=1)
     bad = rng.random(clean.shape) < share
-    return clean + bad * rng.choice([-1, 1], clean.shape) * rng.uniform(4, 10, clean.shape) * clean.std(axis=0), bad
+    moves = rng.choice([-1, 1], clean.shape) * rng.uniform(4, 10, clean.shape) * np.nanstd(clean, axis=0)
+    return clean + bad * moves, bad
 
 
-def leave_gaps(table: Floats, share: float, rng: np.random.Generator) -> Floats:
-    return np.where(rng.random(table.shape) < share, np.nan, table)
+def gaps(clean: Floats, rng: Generator, share: float = 0.1) -> Spoiled:
+    """Random cells left empty."""
+    check_number("share", share, high=1)
+    return np.where(rng.random(clean.shape) < share, np.nan, clean), None
+
+
+def heavy_tails(clean: Floats, rng: Generator, nu: float = 3.0) -> Spoiled:
+    """Student-t rows with ν degrees of freedom, made from centred Gaussian ones."""
+    check_number("nu", nu, above=True)
+    return clean / np.sqrt(rng.chisquare(nu, (len(clean), 1)) / nu), None
+
+
+def _bad_rows(
+    clean: Floats, rng: Generator, share: float, make: Callable[[Floats, float, Floats], Floats]
+) -> tuple[Floats, Flags]:
+    check_number("share", share, high=1)
+    bad, spoiled = rng.permutation(len(clean)) < round(share * len(clean)), clean.copy()
+    spoiled[bad] = make(clean[bad], float(np.nanstd(clean)), rng.standard_normal((bad.sum(), clean.shape[1])))
+    return spoiled, bad

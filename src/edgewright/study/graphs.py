@@ -3,74 +3,96 @@
 import numpy as np
 
 from edgewright import kernels
-from edgewright.core.arrays import Flags, Floats, pair_count
+from edgewright.core.arrays import Flags, Floats, Indices, pair_count
+from edgewright.core.settings import check_number
 from edgewright.models import Laplacian, Precision
+from edgewright.tables.limits import MAX_NODES
+
+REGISTERED = ("grid", "erdos_renyi", "chain", "hub", "geometric", "modular", "signed", "shared")
 
 
 def grid(side: int, rng: np.random.Generator) -> Floats:
     """The Laplacian of a square grid with side² nodes."""
-    heads, tails = np.triu_indices(side**2, 1)
+    check_number("side", side, low=2, whole=True)
+    heads, tails = _pairs(side**2)
     return _weighted((tails - heads == side) | ((tails - heads == 1) & (tails % side != 0)), side**2, rng)
 
 
-def erdos_renyi(p: int, rng: np.random.Generator, degree: float = 10.0) -> Floats:
-    """The Laplacian of a random graph with the given mean degree."""
-    return _weighted(rng.random(pair_count(p)) < degree / (p - 1), p, rng)
+def erdos_renyi(nodes: int, rng: np.random.Generator, degree: float = 10.0, probability: float | None = None) -> Floats:
+    """The Laplacian of a random graph, with a mean degree or else each edge's probability."""
+    check_number("degree", degree)
+    check_number("probability", probability or 0.0, high=1)
+    draws = rng.random(len(_pairs(nodes)[0]))
+    return _weighted(draws < (degree / (nodes - 1) if probability is None else probability), nodes, rng)
 
 
-def chain(p: int, rng: np.random.Generator) -> Floats:
-    heads, tails = np.triu_indices(p, 1)
-    return _weighted(tails - heads == 1, p, rng)
+def chain(nodes: int, rng: np.random.Generator) -> Floats:
+    """The Laplacian of a path."""
+    heads, tails = _pairs(nodes)
+    return _weighted(tails - heads == 1, nodes, rng)
 
 
-def hub(p: int, rng: np.random.Generator, size: int = 20) -> Floats:
+def hub(nodes: int, rng: np.random.Generator, size: int = 20) -> Floats:
     """The Laplacian of stars with `size` nodes each, joined into one graph."""
-    heads, tails = np.triu_indices(p, 1)
-    return _weighted((heads % size == 0) & (tails // size == heads // size), p, rng)
+    check_number("size", size, low=2, whole=True)
+    heads, tails = _pairs(nodes)
+    return _weighted((heads % size == 0) & (tails // size == heads // size), nodes, rng)
 
 
-def geometric(p: int, rng: np.random.Generator, degree: float = 6.0) -> Floats:
+def geometric(nodes: int, rng: np.random.Generator, degree: float = 6.0) -> Floats:
     """The Laplacian that joins the closest pairs of random points in a square."""
-    heads, tails = np.triu_indices(p, 1)
-    points = rng.random((p, 2))
+    check_number("degree", degree)
+    heads, tails = _pairs(nodes)
+    points = rng.random((nodes, 2))
     lengths = np.linalg.norm(points[heads] - points[tails], axis=1)
-    return _weighted(lengths <= np.quantile(lengths, min(1.0, degree / (p - 1))), p, rng)
+    return _weighted(lengths <= np.quantile(lengths, min(1.0, degree / (nodes - 1))), nodes, rng)
 
 
-def modular(p: int, rng: np.random.Generator, size: int = 20) -> Floats:
+def modular(nodes: int, rng: np.random.Generator, size: int = 20) -> Floats:
     """The Laplacian of dense modules with `size` nodes each, and few edges between them."""
-    heads, tails = np.triu_indices(p, 1)
-    return _weighted(rng.random(len(heads)) < np.where(heads // size == tails // size, 0.3, 0.5 / p), p, rng)
+    check_number("size", size, low=2, whole=True)
+    heads, tails = _pairs(nodes)
+    return _weighted(rng.random(len(heads)) < np.where(heads // size == tails // size, 0.3, 0.5 / nodes), nodes, rng)
 
 
-def signed(p: int, rng: np.random.Generator, density: float = 0.03) -> Floats:
+def signed(nodes: int, rng: np.random.Generator, density: float = 0.03) -> Floats:
     """A precision matrix with edges ±U(0.3, 0.8), and the diagonal raised until the least eigenvalue is 0.1."""
-    values = rng.choice([-1, 1], (p, p)) * rng.uniform(0.3, 0.8, (p, p))
-    upper = np.triu(np.where(rng.random((p, p)) < density, values, 0.0), 1)
+    check_number("nodes", nodes, low=2, high=MAX_NODES + 1, whole=True)
+    check_number("density", density, high=1)
+    values = rng.choice([-1, 1], (nodes, nodes)) * rng.uniform(0.3, 0.8, (nodes, nodes))
+    upper = np.triu(np.where(rng.random((nodes, nodes)) < density, values, 0.0), 1)
     matrix = upper + upper.T
-    return np.asarray(matrix + (0.1 - np.linalg.eigvalsh(matrix)[0]) * np.eye(p))
+    return np.asarray(matrix + (0.1 - np.linalg.eigvalsh(matrix)[0]) * np.eye(nodes))
 
 
-def _weighted(edges: Flags, p: int, rng: np.random.Generator) -> Floats:
-    """Add random edges until the graph is connected, and give each a weight from U(0.1, 3)."""
-    heads, tails = np.triu_indices(p, 1)
-    while (labels := kernels.graphs.components(edges, p)).any():
-        edges[rng.choice(np.flatnonzero(labels[heads] != labels[tails]))] = True
-    return Laplacian().matrix(np.where(edges, rng.uniform(0.1, 3.0, len(edges)), 0.0), p)
-
-
-def shared(p: int, n_groups: int, rng: np.random.Generator, edges: int = 75, private: float = 0.0) -> list[Floats]:
+def shared(nodes: int, groups: int, rng: np.random.Generator, edges: int = 75, private: float = 0.0) -> list[Floats]:
     """Precision matrices with the same edges, but for a `private` share, and values ±U(0.2, 1) drawn afresh.
 
     The diagonal is raised until the least eigenvalue is 0.2, and then the variances are scaled to 1.
     """
-    own, order, matrices = round(private * edges), rng.permutation(pair_count(p)), []
-    for _ in range(n_groups):
+    check_number("groups", groups, low=1, whole=True)
+    check_number("edges", edges, high=len(_pairs(nodes)[0]) + 1, whole=True)
+    check_number("private", private, high=1.000001)
+    own, order, matrices = round(private * edges), rng.permutation(pair_count(nodes)), []
+    for _ in range(groups):
         chosen = np.r_[order[: edges - own], rng.choice(order[edges - own :], own, replace=False)]
-        values = np.zeros(pair_count(p) + p)
+        values = np.zeros(pair_count(nodes) + nodes)
         values[chosen] = rng.choice([-1, 1], edges) * rng.uniform(0.2, 1.0, edges)
-        matrix = Precision().matrix(values, p)
-        matrix += (0.2 - np.linalg.eigvalsh(matrix)[0]) * np.eye(p)
+        matrix = Precision().matrix(values, nodes)
+        matrix += (0.2 - np.linalg.eigvalsh(matrix)[0]) * np.eye(nodes)
         spreads = np.sqrt(np.linalg.inv(matrix).diagonal())
         matrices.append(matrix * np.outer(spreads, spreads))
     return matrices
+
+
+def _weighted(edges: Flags, nodes: int, rng: np.random.Generator) -> Floats:
+    """Add random edges until the graph is connected, and give each a weight from U(0.1, 3)."""
+    heads, tails = _pairs(nodes)
+    while (labels := kernels.graphs.components(edges, nodes)).any():
+        edges[rng.choice(np.flatnonzero(labels[heads] != labels[tails]))] = True
+    return Laplacian().matrix(np.where(edges, rng.uniform(0.1, 3.0, len(edges)), 0.0), nodes)
+
+
+def _pairs(nodes: int) -> tuple[Indices, Indices]:
+    check_number("nodes", nodes, low=2, high=MAX_NODES + 1, whole=True)
+    return np.triu_indices(nodes, 1)

@@ -9,13 +9,16 @@ import numpy as np
 from edgewright.core.arrays import Nodes
 from edgewright.core.data import keep_columns
 from edgewright.core.errors import InputError, listing, unknown
-from edgewright.core.table import Table
+from edgewright.tables.labels import name_row
+from edgewright.tables.numbers import without_polars
+from edgewright.tables.table import Table
 
 
 def split(data: Any, groups: Any) -> dict[Hashable, Any]:
     """The rows of each label, in a categorical's order or else that of first appearance."""
     import pandas as pd
 
+    data = without_polars(data)
     framed = hasattr(data, "iloc")
     if np.ndim(groups) == 0:
         names = [name for name in getattr(data, "columns", ()) if _folded(name) == _folded(groups)]
@@ -27,11 +30,11 @@ def split(data: Any, groups: Any) -> dict[Hashable, Any]:
         raise InputError(f"There are {len(groups)} group labels for {len(data)} rows. Give one for each row.")
     if framed and isinstance(groups, pd.Series) and groups.index.is_unique and set(groups.index) == set(data.index):
         groups = groups.loc[data.index]
-    labels = pd.Series(groups).reset_index(drop=True)
+    labels = pd.Series(groups.to_list() if hasattr(groups, "to_arrow") else groups).reset_index(drop=True)
     codes, found = pd.factorize(labels, sort=isinstance(labels.dtype, pd.CategoricalDtype))
     if (codes < 0).any():
-        rows = data.index[codes < 0] if framed else np.flatnonzero(codes < 0)
-        raise InputError(f"The group label is missing in the row(s) {listing(rows.tolist())}.")
+        rows = [name_row(data, row) for row in np.flatnonzero(codes < 0)]
+        raise InputError(f"The group label is missing in the {rows[0][0]}(s) {listing(label for _, label in rows)}.")
     source = data.iloc if framed else np.asarray(data)
     return {label: source[codes == code] for code, label in enumerate(found.tolist())}
 
@@ -48,7 +51,8 @@ def aligned(parts: Mapping[Hashable, Any], check: Callable[[Hashable, Any], Tabl
             raise InputError(f"In the group {label!r}: {error}") from None
     (first_label, first), *_ = tables.items()
     tables = {label: _renamed(table, label, first.columns, first_label) for label, table in tables.items()}
-    nodes = tuple(node for node in first.columns if all(node in table.data.nodes for table in tables.values()))
+    common = set.intersection(*(set(table.data.nodes) for table in tables.values()))
+    nodes = tuple(node for node in first.columns if node in common)
     if len(nodes) < 2:
         raise InputError(f"Only {len(nodes)} column(s) vary in every group, and a graph needs at least 2.")
     strangers = tuple(dict.fromkeys(pair for table in tables.values() for pair in table.strangers))
@@ -72,7 +76,8 @@ def _renamed(table: Table, label: Hashable, columns: Nodes, first_label: Hashabl
         raise InputError(f"The columns of the group {label!r} do not match those of {first_label!r}: {fault}.")
     data = attrs.evolve(table.data, nodes=tuple(new[node] for node in table.data.nodes))
     strangers = tuple((new[a], new[b]) for a, b in table.strangers)
-    return attrs.evolve(table, data=data, columns=tuple(new.values()), strangers=strangers)
+    labels = tuple(new[name] for name in table.label_columns)
+    return attrs.evolve(table, data=data, columns=tuple(new.values()), strangers=strangers, label_columns=labels)
 
 
 def _narrowed(table: Table, label: Hashable, nodes: Nodes, strangers: tuple[tuple[Hashable, Hashable], ...]) -> Table:

@@ -9,8 +9,6 @@ import numpy as np
 
 from edgewright.core.context import Context
 from edgewright.core.errors import PartError
-from edgewright.core.fit import Fit
-from edgewright.core.fits import Fits
 from edgewright.core.guards import array_from, fault, object_from
 from edgewright.core.joint import joint_terms
 from edgewright.core.loop import Outcome, settle
@@ -18,10 +16,12 @@ from edgewright.core.penalty import Penalty
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Choice
 from edgewright.core.settings import fields_of
-from edgewright.core.table import Table
 from edgewright.core.threads import threads_for
 from edgewright.core.transform import Scale
 from edgewright.core.weighting import Weighting
+from edgewright.results.fit import Fit
+from edgewright.results.fits import Fits
+from edgewright.tables.table import Table
 
 #: Groups with the same nodes, by label. A table without groups has the label None.
 Tables = Mapping[Hashable, Table]

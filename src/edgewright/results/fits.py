@@ -3,13 +3,14 @@
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from edgewright.core.fit import Fit
+from edgewright.results.fit import Fit
+from edgewright.results.sharing import Shareable
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Fits(dict[Hashable, Fit]):
+class Fits(Shareable, dict[Hashable, Fit]):
     """A mapping from each group's label to its Fit. All have the same nodes and recipe."""
 
     @property
@@ -30,6 +31,9 @@ class Fits(dict[Hashable, Fit]):
     @property
     def converged(self) -> bool:
         return all(fit.converged for fit in self.values())
+
+    def by_group(self) -> "Fits":
+        return self
 
     def summary(self) -> str:
         counts = self.edges.iloc[:, 2]

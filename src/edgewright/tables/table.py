@@ -1,11 +1,11 @@
 """The checks that turn what a user passes into clean data."""
 
-from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from edgewright import kernels
@@ -13,9 +13,11 @@ from edgewright.core.arrays import Flags, Floats, Nodes
 from edgewright.core.data import Covariance, Data, Samples
 from edgewright.core.errors import InputError, listing
 from edgewright.core.settings import check_number
+from edgewright.tables.labels import name_cell, name_row, numeric_labels
+from edgewright.tables.numbers import numbers, without_polars
 
-#: A fit holds about a dozen p × p arrays, which at this size come to some 40 GB.
-MAX_NODES = 20_000
+#: Each kind of label that the rows have, with its name.
+RowLabels = tuple[tuple[Hashable, NDArray[Any]], ...]
 # The Hessian goes with the fourth power of the data's scale, which must stay within floating point.
 _SMALLEST, _LARGEST = 1e-60, 1e60
 
@@ -31,6 +33,9 @@ class Table:
     #: Pairs of columns that no row holds together.
     strangers: tuple[tuple[Hashable, Hashable], ...] = ()
     notes: tuple[str, ...] = ()
+    #: The columns that label the rows, and so are not nodes.
+    label_columns: Nodes = ()
+    row_labels: RowLabels = ()
 
     @property
     def n_gaps(self) -> int:
@@ -38,45 +43,54 @@ class Table:
 
     @property
     def dropped(self) -> list[object]:
-        kept = set(self.data.nodes)
+        kept = {*self.data.nodes, *self.label_columns}
         return [name for name in self.columns if name not in kept]
 
 
-def samples_table(given: Any, row_word: str = "row") -> Table:
-    values, columns = numbers(given)
+def samples_table(given: Any) -> Table:
+    given = without_polars(given)
+    values, columns, labels = numbers(given)
+    if hasattr(given, "iloc"):
+        labels = sorted({*labels, *numeric_labels(values, columns)})
     if len(values) < 2:
         raise InputError(f"The table has {len(values)} row(s), and a graph needs at least 2. Rows are samples.")
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if (np.fmax(-low, high) > _LARGEST).any():
-        refuse_huge(values, given, columns, row_word)
+        refuse_huge(values, given, columns)
     # Variation in the last digits alone is rounding error on a constant.
     varies = high - low > 1e-14 * np.abs(high)
+    varies[labels] = False
     if (tiny := varies & (high - low < _SMALLEST)).any():
         raise InputError(f"Column {columns[tiny.argmax()]!r} varies by less than {_SMALLEST:g}. Use larger units.")
     _refuse_covariance(values)
     nodes = _kept_nodes(columns, varies)
-    kept = values if varies.all() else np.ascontiguousarray(values[:, varies])
+    kept = values if varies.all() else values.compress(varies, axis=1)
+    named = tuple(columns[k] for k in labels), _row_labels(given, labels)
     if not np.isnan(kept.sum()):
-        return Table(Samples(kept, nodes), columns)
+        return Table(Samples(kept, nodes), columns, None, (), (), *named)
     seen = ~np.isnan(kept)
     empty, counts = np.asarray(~seen.any(axis=1)), seen.astype(np.float32)
     strangers = tuple((nodes[i], nodes[j]) for i, j in np.argwhere(np.triu(counts.T @ counts == 0)))
     notes = []
     if empty.any():
-        labels = given.index[empty] if hasattr(given, "loc") else np.flatnonzero(empty)
-        notes.append(f"The {row_word}s {listing(labels.tolist())} are empty, and got no weight.")
+        rows = [name_row(given, row) for row in np.flatnonzero(empty)]
+        notes.append(f"The {rows[0][0]}s {listing(label for _, label in rows)} are empty, and got no weight.")
     if strangers:
         notes.append(f"The pairs {listing(strangers)} are never seen together, so they can have no edge.")
-    return Table(Samples.of(kept[~empty], nodes), columns, empty if empty.any() else None, strangers, tuple(notes))
+    samples = Samples.of(kept[~empty] if empty.any() else kept, nodes)
+    return Table(samples, columns, empty if empty.any() else None, strangers, tuple(notes), *named)
 
 
 def covariance_table(given: Any, n_samples: float) -> Table:
     check_number("n_samples", n_samples, low=2)
-    matrix, columns = numbers(given)
+    given = without_polars(given)
+    matrix, columns, labels = numbers(given)
+    if labels and hasattr(given, "iloc"):
+        return covariance_table(given.set_index(columns[labels[0]]), n_samples)
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError("A covariance must be square, not {} × {}. Pass samples to fit().".format(*matrix.shape))
     if hasattr(given, "loc") and tuple(given.index) != columns and set(given.index) == set(columns):
-        matrix, _ = numbers(given.loc[list(columns)])
+        matrix = numbers(given.loc[list(columns)])[0]
     if (negative := matrix.diagonal() < 0).any():
         raise InputError(f"This is not a covariance: the variance of {columns[negative.argmax()]!r} is negative.")
     # A constant column leaves zeros or NaN all along its row.
@@ -91,60 +105,29 @@ def covariance_table(given: Any, n_samples: float) -> Table:
     return Table(Covariance(_symmetric_semidefinite(matrix, nodes), n_samples, nodes), columns)
 
 
-def refuse_huge(values: Floats, given: Any, columns: Nodes, row_word: str = "row") -> None:
+def refuse_huge(values: Floats, given: Any, columns: Nodes) -> None:
     if (huge := np.abs(values) > _LARGEST).any():
-        place = _place(huge, given, columns, row_word)
+        row, column = np.argwhere(huge)[0]
+        place = name_cell(given, row, columns[column])
         raise InputError(f"The value {values[huge][0]:g} at {place} is infinite or too large.")
 
 
-def numbers(given: Any) -> tuple[Floats, Nodes]:
-    if np.ma.isMaskedArray(given):
-        given = np.ma.filled(given.astype(float), np.nan)
-    try:
-        raw = np.asarray(given)
-    except ValueError:
-        raise InputError("The rows of the table differ in length.") from None
-    if raw.ndim != 2:
-        raise InputError(
-            f"Expected an array or data frame with samples in rows and nodes in columns, not a "
-            f"{type(given).__name__} with {raw.ndim} dimension(s)."
-        )
-    if raw.shape[1] > MAX_NODES:
-        raise InputError(
-            f"The table has {raw.shape[1]:,} columns, and the limit is {MAX_NODES:,} nodes. "
-            "Rows are samples and columns are nodes: is it the wrong way round?"
-        )
-    columns = tuple(getattr(given, "columns", range(raw.shape[1])))
-    if len(set(columns)) < len(columns):
-        raise InputError(f"Column names repeat: {listing(name for name, n in Counter(columns).items() if n > 1)}.")
-    if raw.dtype.kind in "biuf":
-        return np.ascontiguousarray(raw, dtype=float), columns
-    if raw.dtype.kind not in "OUS":
-        raise InputError(f"The table holds {raw.dtype} values, not real numbers.")
-    return _from_objects(raw, given, columns), columns
-
-
-def _from_objects(raw: Any, given: Any, columns: Nodes) -> Floats:
-    import pandas as pd
-
-    values = np.column_stack([pd.to_numeric(column.astype(object), errors="coerce") for column in raw.T]).astype(float)
-    if (words := np.isnan(values) & ~pd.isna(raw)).any():
-        raise InputError(
-            f"{str(raw[words][0])!r} at {_place(words, given, columns)} is not a number. "
-            "Correct it, or move a column of labels or dates to the index."
-        )
-    return values
-
-
-def _place(cells: Flags, given: Any, columns: Nodes, row_word: str = "row") -> str:
-    row, column = np.argwhere(cells)[0]
-    return f"{row_word} {given.index[row] if hasattr(given, 'loc') else row}, column {columns[column]!r}"
+def _row_labels(given: Any, labels: list[int]) -> RowLabels:
+    """A frame's index, unless that only counts from 0, and its columns of labels."""
+    if not hasattr(given, "iloc"):
+        return ()
+    index = given.index
+    counting = getattr(index, "start", None) == 0 and index.step == 1
+    levels = [] if counting else [(name or "row", index.get_level_values(k)) for k, name in enumerate(index.names)]
+    return tuple(
+        (name, each.to_numpy()) for name, each in [*levels, *((given.columns[k], given.iloc[:, k]) for k in labels)]
+    )
 
 
 def _kept_nodes(columns: Nodes, varies: Flags) -> Nodes:
     nodes = tuple(name for name, keep in zip(columns, varies, strict=True) if keep)
     if len(nodes) < 2:
-        flat = f"; {listing(name for name in columns if name not in nodes)} are empty or constant"
+        flat = f"; {listing(name for name in columns if name not in nodes)} are empty, constant or labels"
         raise InputError(
             f"A graph needs at least 2 columns that vary, and there are {len(nodes)}{'' if varies.all() else flat}."
         )
@@ -156,7 +139,7 @@ def _refuse_covariance(values: Floats) -> None:
     if square and (values.diagonal() > 0).all() and np.allclose(values, values.T, rtol=1e-6, atol=0, equal_nan=True):
         raise InputError(
             "The table is square and symmetric, so it is a covariance or correlation matrix and not samples. "
-            "In Python, pass it to fit_covariance(S, n_samples)."
+            "Use --covariance --samples N, or in Python fit_covariance(S, n_samples)."
         )
 
 

@@ -1,0 +1,35 @@
+"""From the command's files to checked tables."""
+
+from pathlib import Path
+from typing import Any
+
+from edgewright.api import covariance_tables, sample_tables
+from edgewright.core.errors import InputError, SettingError
+from edgewright.io.read import Options, read_table
+from edgewright.results.run import Tables
+
+
+def read_tables(files: list[Path], options: Options, samples: list[int] | None) -> tuple[Tables, list[str]]:
+    """The tables by group, and a sentence on what was read from each file."""
+    if options.groups and len(files) > 1:
+        raise SettingError("Give either one file with --groups, or one file for each group.")
+    if options.covariance != bool(samples) or (samples and len(samples) not in (1, len(files))):
+        raise SettingError("--covariance goes with --samples N, the number of rows behind it: once, or for each file.")
+    if len({file.resolve() for file in files}) < len(files):
+        raise InputError("The same file is given twice.")
+    readings = [read_table(file, options) for file in files]
+    labels = (
+        [file.stem for file in files] if len({file.stem for file in files}) == len(files) else list(map(str, files))
+    )
+    data: Any = readings[0].table if len(files) == 1 else {k: r.table for k, r in zip(labels, readings, strict=True)}
+    try:
+        if samples:
+            tables = covariance_tables(
+                data, samples[0] if len(samples) == 1 else dict(zip(labels, samples, strict=True))
+            )
+        else:
+            tables = sample_tables(data, readings[0].groups)
+    except InputError as error:
+        raise InputError(f"{files[0]}: {error}" if len(files) == 1 else str(error)) from None
+    sizes = ("{} rows and {} columns of numbers.".format(*reading.table.shape) for reading in readings)
+    return tables, [" ".join([f"{f}: {size}", *r.remarks]) for f, size, r in zip(files, sizes, readings, strict=True)]

@@ -1,0 +1,30 @@
+"""A fit on the terminal."""
+
+from collections.abc import Sequence
+
+from edgewright.cli.display import print_table
+from edgewright.core.errors import listing
+from edgewright.results.fit import Fit
+from edgewright.results.fits import Fits
+from edgewright.stability import Stability
+
+_SHOWN_EDGES = 10
+
+
+def print_result(remarks: Sequence[str], method: str, result: Fit | Fits, stability: Stability | None) -> None:
+    grouped = isinstance(result, Fits)
+    for remark in remarks:
+        print(f"{'Read':<10} {remark}")
+    print(f"{'Method':<10} {method}\n" + "\n" * grouped + result.summary())
+    for label, fit in result.by_group().items():
+        if len(rows := fit.outlier_row_table):
+            places = f"{rows.columns[0]}s {listing(rows.iloc[:, 0].tolist(), 20)}"
+            print(f"\nOutliers{f' in {label}' * grouped} on {places}")
+    if stability:
+        print(f"\n{stability.summary()}")
+    if len(edges := result.edges.head(_SHOWN_EDGES)):
+        print("\nStrongest edges")
+        cells = (
+            [f"{cell: .4g}" if isinstance(cell, float) else cell for cell in row] for row in edges.to_numpy(object)
+        )
+        print_table([*[list(edges.columns)] * grouped, *cells])

@@ -1,0 +1,33 @@
+"""Reading a list of known edges."""
+
+import csv
+from pathlib import Path
+
+from edgewright.core.errors import InputError, unknown
+from edgewright.io.formats import text_opener
+
+
+def read_edges(path: Path, nodes: list[str]) -> list[tuple[int, int]]:
+    """The pairs in the columns `source` and `target` of a text file, or else in its first two, as places in `nodes`."""
+    place = {name.casefold(): k for k, name in enumerate(nodes)} | {name: k for k, name in enumerate(nodes)}
+    with text_opener(path)() as text:
+        lines = text.readlines()
+    separator = max(",;\t", key="".join(lines).count)
+    rows = [
+        (n, [c.strip() for c in row])
+        for n, row in enumerate(csv.reader(lines, delimiter=separator), 1)
+        if sum(map(bool, row)) > 1
+    ]
+    if not rows:
+        raise InputError(f"{path}: There are no pairs of nodes in it.")
+    header = [cell.casefold() for cell in rows[0][1]]
+    ends = [header.index("source"), header.index("target")] if {"source", "target"} <= set(header) else [0, 1]
+    pairs = []
+    for line, row in rows[not any(header[k] in place for k in ends) :]:
+        cells = [(row + [""] * len(header))[k].removeprefix("'") for k in ends]
+        for cell in cells:
+            if cell not in place and cell.casefold() not in place:
+                raise InputError(f"{path}, line {line}: {unknown('node', cell, nodes)}")
+        head, tail = (place[cell if cell in place else cell.casefold()] for cell in cells)
+        pairs.append((head, tail))
+    return pairs

@@ -1,0 +1,105 @@
+"""Each kind of file as a grid of cells."""
+
+import csv
+import io
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from edgewright.core.errors import InputError, listing, unknown
+from edgewright.io.delimited import Opener, find_layout, read_cells
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+@attrs.frozen(eq=False)
+class Source:
+    """A file whose columns' names are known, and whose cells can be read."""
+
+    #: Empty where a column has none.
+    names: list[str]
+    #: From the columns to keep as text, and whether rows may be short, to the cells under numbered columns.
+    cells: Callable[[Collection[int], bool], pd.DataFrame]
+    decimal_commas: bool = False
+    #: What the user should know of how it was read.
+    remarks: tuple[str, ...] = ()
+
+
+def open_source(path: Path, sheet: str | None, gaps: Collection[str]) -> Source:
+    suffix = path.suffix.lower()
+    if not path.stat().st_size:
+        raise InputError("The file is empty, so there is no table in it.")
+    if suffix in _WORKBOOKS:
+        return _workbook(path, sheet, gaps)
+    if sheet is not None:
+        raise InputError("It is not a workbook, so it has no sheet to choose.")
+    if suffix in (".parquet", ".pq", ".npy"):
+        return _binary(path, suffix)
+    return _text(text_opener(path), gaps)
+
+
+def text_opener(path: Path) -> Opener:
+    from charset_normalizer import from_path
+
+    readings = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    # A table has too few words to judge by language. Bytes that form multi-byte characters hardly do so by chance.
+    if (best := max(readings, key=lambda reading: reading.multi_byte_usage, default=None)) is None:
+        raise InputError("This is not a text file. Save the table as CSV, xlsx or Parquet.")
+    encoding = best.encoding.replace("utf_8", "utf_8_sig")
+    return lambda: path.open(encoding=encoding)
+
+
+def _text(opened: Opener, gaps: Collection[str], *separators: str) -> Source:
+    layout = find_layout(opened, gaps, *separators)
+    remarks = ["It has no header."] * (not layout.has_header)
+    remarks += [f"Line {layout.units} holds words, such as units, and is left out."] * bool(layout.units)
+    remarks += ["It has decimal commas."] * layout.decimal_commas
+    return Source(layout.names, lambda *how: read_cells(opened, layout, *how), layout.decimal_commas, tuple(remarks))
+
+
+def _workbook(path: Path, sheet: str | None, gaps: Collection[str]) -> Source:
+    """A sheet goes the way of text, since people lay a table out in it with the same titles and notes."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            names = book.sheet_names
+            wanted = names if sheet is None else [name for name in names if name.casefold() == str(sheet).casefold()]
+            if not wanted:
+                raise unknown("sheet", sheet, names)
+            # A cover sheet has next to no numbers.
+            for name in wanted:
+                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                if sum(sum(type(cell) in (int, float) for cell in row) > 1 for row in rows[:200]) > 1:
+                    break
+    except CalamineError as error:
+        raise InputError(f"This is not a workbook that can be read ({error}).") from None
+    csv.writer(text := io.StringIO(), delimiter="\t").writerows(map(_spelled, row) for row in rows)
+    source = _text(lambda: io.StringIO(text.getvalue(), newline=None), gaps, "\t")
+    remarks = (f"The sheet is {name!r}, of {listing(names)}.",) * (len(names) > 1)
+    return attrs.evolve(source, remarks=remarks + source.remarks)
+
+
+def _spelled(cell: Any) -> Any:
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+
+
+def _binary(path: Path, suffix: str) -> Source:
+    try:
+        stored = np.lib.format.open_memmap(path, "r") if suffix == ".npy" else pd.read_parquet(path)
+    except (ValueError, NotImplementedError) as error:
+        raise InputError(f"This is not a {suffix} file of plain values ({error}).") from None
+    if isinstance(stored, pd.DataFrame):
+        frame, names = stored, [str(name) for name in stored.columns]
+        if not isinstance(frame.index, pd.RangeIndex):
+            frame, names = frame.reset_index(allow_duplicates=True), [str(n or "") for n in frame.index.names] + names
+    elif stored.ndim == 2 - bool(stored.dtype.names):
+        frame, names = pd.DataFrame(stored, copy=False), list(stored.dtype.names or [""] * stored.shape[1])
+    else:
+        raise InputError(f"The array has the shape {stored.shape}, and a table has rows and columns.")
+    frame = frame.set_axis(range(len(names)), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+    return Source(names, lambda *_: frame)

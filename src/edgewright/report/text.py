@@ -1,0 +1,54 @@
+"""A fit in words."""
+
+import html
+from typing import TYPE_CHECKING
+
+from edgewright.core.errors import listing
+from edgewright.core.settings import describe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from edgewright.results.fit import Fit
+
+
+def facts(fit: "Fit") -> dict[str, str]:
+    recipe, selection = fit.recipe, fit.selection
+    lines = {
+        "Graph": f"{len(fit.nodes)} nodes, {fit.n_edges} edges, from {fit.n_samples:.12g} rows",
+        "Model": describe(recipe.model),
+        "Weighting": describe(recipe.weighting),
+        "Penalty": " + ".join(map(describe, recipe.penalty.terms)) or "none",
+        "Scale": describe(recipe.transform),
+        "Solver": type(recipe.solver).__name__,
+    }
+    if selection:
+        failed = sum(candidate.failure is not None for candidate in selection.candidates)
+        tried = f"{len(selection.candidates)} tried" + (f", {failed} failed" if failed else "")
+        lines["Chosen"] = f"{selection.setting} {selection.value:.4g}, by {selection.criterion} ({tried})"
+        if selection.remark:
+            lines[""] = selection.remark
+    if recipe.selector and recipe.penalty.terms:
+        lines["Penalty"] += ", for the selector's start only"
+    if fit.transformed:
+        lines["Scale"] += f": the matrix is in normal scores for {listing(fit.transformed)}"
+    if fit.n_gaps:
+        lines["Gaps"] = f"{fit.n_gaps} cells"
+    if (cells := int(fit.outlier_cells.sum())) or (recipe.weighting and recipe.weighting.robust):
+        singles = f" and {cells} single cells" if cells else ""
+        lines["Set aside"] = f"{fit.outlier_rows.sum()} of {fit.n_samples:.12g} rows{singles}, as outliers"
+    if fit.label_columns:
+        lines["Labels"] = f"{listing(fit.label_columns, 20)}, which are not nodes"
+    if fit.dropped:
+        lines["Left out"] = f"the empty or constant columns {listing(fit.dropped, 20)}"
+    lines["Converged"] = f"{'yes' if fit.converged else 'NO'} (residual {fit.residual:.1e})"
+    return lines
+
+
+def summary(fit: "Fit") -> str:
+    return "\n".join([*(f"{label:<10} {text}" for label, text in facts(fit).items()), *fit.notes])
+
+
+def notebook_html(summary: str, edges: "pd.DataFrame") -> str:
+    table = edges.head(10).to_html(index=False, float_format="{:.3g}".format, border=0, classes="tex2jax_ignore")
+    return f"<pre>{html.escape(summary)}</pre>" + (f"<p>The strongest edges</p>{table}" if len(edges) else "")

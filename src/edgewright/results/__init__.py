@@ -1,0 +1,1 @@
+"""Running a recipe on checked tables, and the fits that come of it."""

@@ -1,0 +1,114 @@
+"""The file of a saved fit: a NumPy archive of plain arrays, one of which is a JSON header. It holds no pickle."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Hashable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from edgewright.composing import recipe_from_dict
+from edgewright.core.errors import EdgewrightError, InputError
+from edgewright.core.point import Point
+from edgewright.core.selector import Candidate, Selection
+from edgewright.core.transform import Scale
+from edgewright.plain import label_from_plain, label_to_plain, recipe_to_dict
+from edgewright.results.fit import Fit
+from edgewright.results.fits import Fits
+from edgewright.versions import versions
+
+FORMAT = 1
+
+
+def save(fits: Mapping[Hashable, Fit], path: Path) -> None:
+    from edgewright.io.write import replacing
+
+    arrays: dict[str, Any] = {}
+
+    def plain(value: Any) -> Any:
+        """Arrays stand in the header by their names."""
+        if not isinstance(value, np.ndarray):
+            return label_to_plain(value)
+        if value.dtype.hasobject:
+            return {"labels": [label_to_plain(each) for each in value]}
+        arrays[name := f"array_{len(arrays)}"] = value
+        return {"array": name}
+
+    groups = [{"label": label_to_plain(label), **_state(fit)} for label, fit in fits.items()]
+    header = json.dumps({"format": FORMAT, "versions": versions(), "groups": groups}, default=plain)
+    with replacing(path.parent) as draft, (draft / path.name).open("wb") as file:
+        np.savez_compressed(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """The Fit, or the Fits, that `save` or `edgewright fit --out` stored. A folder stands for the fit.npz in it."""
+    path = Path(path) / "fit.npz" if Path(path).is_dir() else Path(path)
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            header = json.loads(archive["header"].tobytes(), object_hook=lambda each: _with_arrays(each, archive))
+        if header["format"] > FORMAT:
+            raise InputError(f"It has the format {header['format']}, which needs a later edgewright.")
+        fits = Fits({label_from_plain(state["label"]): _restored(state) for state in header["groups"]})
+    except EdgewrightError as error:
+        raise type(error)(f"{path}: {error}") from None
+    except (ValueError, KeyError, TypeError, IndexError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is not a saved fit, or it is damaged ({error}).") from None
+    return fits[None] if list(fits) == [None] else fits
+
+
+def _with_arrays(value: dict[str, Any], archive: Mapping[str, Any]) -> Any:
+    if value.keys() == {"labels"}:
+        return np.fromiter(map(label_from_plain, value["labels"]), object, len(value["labels"]))
+    return archive[value["array"]] if value.keys() == {"array"} else value
+
+
+def _state(fit: Fit) -> dict[str, Any]:
+    point, scale = fit._point, fit._scale
+    return {
+        "nodes": fit.nodes,
+        "dropped": fit.dropped,
+        "label_columns": fit.label_columns,
+        "columns": fit._columns,
+        "n_samples": fit.n_samples,
+        "n_gaps": fit.n_gaps,
+        "recipe": recipe_to_dict(fit.recipe),
+        "residual": fit.residual,
+        "selection": fit.selection and attrs.asdict(fit.selection),
+        "notes": fit.notes,
+        "support": point.support,
+        "parameters": point.parameters[point.support],
+        "location": fit._location,
+        "units": scale.units,
+        "curves": list(scale.curves.items()),
+        "row_labels": fit._row_labels,
+        "empty_rows": fit._empty_rows,
+        "weights": fit._weights,
+        "cells": fit._cells,
+        "cell_values": fit._cell_values,
+    }
+
+
+def _restored(state: dict[str, Any]) -> Fit:
+    recipe, nodes, selection = recipe_from_dict(state["recipe"]), label_from_plain(state["nodes"]), state["selection"]
+    parameters = np.zeros(recipe.model.size(len(nodes)))
+    parameters[state["support"]] = state["parameters"]
+    if selection:
+        selection = Selection(**selection | {"candidates": tuple(Candidate(**c) for c in selection["candidates"])})
+    as_stored = "n_samples", "n_gaps", "residual", "location", "empty_rows", "weights", "cells", "cell_values"
+    return Fit(
+        nodes=list(nodes),
+        dropped=list(label_from_plain(state["dropped"])),
+        label_columns=label_from_plain(state["label_columns"]),
+        columns=label_from_plain(state["columns"]),
+        recipe=recipe,
+        selection=selection,
+        notes=tuple(state["notes"]),
+        point=Point(recipe.model, parameters, len(nodes)),
+        scale=Scale(state["units"], {column: tuple(curve) for column, curve in state["curves"]}),
+        row_labels=tuple((label_from_plain(name), labels) for name, labels in state["row_labels"]),
+        **{name: state[name] for name in as_stored},
+    )

@@ -1,0 +1,20 @@
+"""The built-in generators, contaminations and metrics, registered through the same hook as any plugin's."""
+
+from typing import TYPE_CHECKING
+
+from edgewright.hooks import hookimpl
+from edgewright.study import contamination, graphs, metrics
+
+if TYPE_CHECKING:
+    from edgewright.registry import Registry
+
+
+@hookimpl
+def edgewright_register(registry: "Registry") -> None:
+    for add, module in (
+        (registry.add_generator, graphs),
+        (registry.add_contamination, contamination),
+        (registry.add_metric, metrics),
+    ):
+        for name in module.REGISTERED:
+            add(name, getattr(module, name))

@@ -1,0 +1,80 @@
+"""A finished study, and its files."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+
+import attrs
+import pandas as pd
+
+from edgewright.io.write import replacing, write_csv
+from edgewright.study.design import MEASURES, Design
+from edgewright.study.store import FORMAT
+from edgewright.study.summary import AXES, latex, markdown, summarise
+from edgewright.versions import versions
+
+OUTPUTS = (
+    *("record.json", "results.csv", "tuning.csv", "summary.csv", "summary.md", "summary.tex"),
+    *("figure.png", "figure.pdf", "all_metrics.png"),
+)
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Comparison:
+    design: Design
+    #: One row for each fit, by scenario, then repeat, then method.
+    results: pd.DataFrame
+    #: The same for the fits from which settings were chosen.
+    tuning: pd.DataFrame
+    #: How many fits were taken from an earlier run.
+    reused: int
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """Those that apply to this study."""
+        return [name for name in (*self.design.metrics, *MEASURES) if self.results[name].notna().any()]
+
+    @cached_property
+    def headline(self) -> list[str]:
+        """The metrics that the printed tables and the figure show."""
+        named = [name.rpartition(":")[2].replace("-", "_") for name in self.design.description.get("metrics") or ()]
+        wanted = named or ["f_score", "relative_error", "held_out_error"]
+        return [name for name in dict.fromkeys(wanted) if name in self.metrics]
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """For each scenario and method: each metric's mean and standard error, and its paired difference's."""
+        return summarise(self.results, self.metrics, self.design.baseline)
+
+    def to_markdown(self) -> str:
+        return markdown(self.summary, self.headline, self.design.baseline)
+
+    def to_latex(self) -> str:
+        return latex(self.summary, self.headline, self.design.baseline)
+
+    def write(self, folder: Path) -> None:
+        from edgewright.study.plots import figure
+
+        record = {"format": FORMAT, "versions": versions(), "study": self.design.description}
+        record |= {name: getattr(self.design, name) for name in ("repeats", "tuning_repeats", "seed", "time_limit")}
+        record["recipes"] = {each.label: repr(each.candidates[0].recipe) for each in self.design.contestants}
+        with replacing(folder, OUTPUTS) as draft:
+            write_csv(self.results, draft / "results.csv")
+            write_csv(self.summary, draft / "summary.csv")
+            if len(self.tuning):
+                write_csv(self.tuning, draft / "tuning.csv")
+            (draft / "summary.md").write_text(self.to_markdown(), "utf-8")
+            (draft / "summary.tex").write_text(self.to_latex(), "utf-8")
+            (draft / "record.json").write_text(json.dumps(record, indent=2, default=str), "utf-8")
+            if self.headline:
+                drawn = figure(self.summary, self.headline)
+                drawn.savefig(draft / "figure.png")
+                drawn.savefig(draft / "figure.pdf")
+                figure(self.summary, self.metrics, wrap=4).savefig(draft / "all_metrics.png")
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()
+
+    def __repr__(self) -> str:
+        scenarios = len(self.results.drop_duplicates(list(AXES)))
+        return f"<Comparison: {len(self.design.contestants)} methods, {scenarios} scenarios, {len(self.results)} fits>"

@@ -1,0 +1,35 @@
+"""A study's entry for the user's own file."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgewright.core.arrays import Flags
+from edgewright.core.errors import SettingError
+from edgewright.core.settings import check_number
+from edgewright.io.edge_list import read_edges
+from edgewright.io.read import Options, read_table
+from edgewright.study.draws import Observed
+from edgewright.tables.groups import split
+
+
+def observed(item: Mapping[str, Any], path_of: Callable[[object], Path]) -> Observed:
+    options = dict(item)
+    path, edges, held_out = path_of(options.pop("file")), options.pop("edges", None), options.pop("held_out", 0.0)
+    label = options.pop("label", path.name)
+    check_number("held_out", held_out, high=0.9)
+    if edges is None and not held_out:
+        raise SettingError('To judge a fit it needs edges = "FILE.csv", or a share of rows such as held_out = 0.2.')
+    reading = read_table(path, Options.of(options))
+    tables = [reading.table] if reading.groups is None else list(split(reading.table, reading.groups).values())
+    true_edges = None if edges is None else _edge_flags(path_of(edges), list(reading.table.columns))
+    return Observed(str(label), tuple(table.to_numpy(float) for table in tables), true_edges, held_out)
+
+
+def _edge_flags(path: Path, nodes: list[str]) -> Flags:
+    flags = np.zeros((len(nodes),) * 2, bool)
+    for head, tail in read_edges(path, nodes):
+        flags[head, tail] = flags[tail, head] = True
+    return flags

@@ -1,0 +1,66 @@
+"""Running jobs in processes of their own, so that a fit that hangs or crashes costs one result and not the study."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+
+import cloudpickle
+
+from edgewright.study.job import Job
+from edgewright.study.store import Outcome
+
+_idle: list["subprocess.Popen[bytes]"] = []
+_alive: set["subprocess.Popen[bytes]"] = set()
+
+
+def run_job(job: Job) -> tuple[str, Outcome]:
+    """joblib calls this in a thread, here or on a cluster. Each call borrows a worker."""
+    try:
+        worker = _idle.pop()
+    except IndexError:
+        worker = _start()
+    assert worker.stdin and worker.stdout  # noqa: PT018
+    with contextlib.suppress(OSError):
+        worker.stdin.write(cloudpickle.dumps(job))
+        worker.stdin.flush()
+    reply = worker.stdout.readline()
+    if reply.startswith(b"{"):
+        _idle.append(worker)
+        return job.key, json.loads(reply)
+    _stop(worker)
+    if reply.startswith(b"Timeout"):
+        return job.key, {"status": "timed out", "reason": f"It passed the limit of {job.time_limit:g} s."} | {
+            "limit": job.time_limit
+        }
+    return job.key, {"status": "lost", "reason": f"Its process ended with the status {worker.returncode}."}
+
+
+def stop_workers() -> None:
+    for worker in list(_alive):
+        worker.kill()
+    while _idle:
+        _stop(_idle.pop())
+
+
+def _start() -> "subprocess.Popen[bytes]":
+    worker = subprocess.Popen(
+        [sys.executable, "-P", "-m", "edgewright.study.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        # Ctrl-C is for the study, which then stops its workers.
+        start_new_session=True,
+    )
+    _alive.add(worker)
+    return worker
+
+
+def _stop(worker: "subprocess.Popen[bytes]") -> None:
+    with contextlib.suppress(OSError), worker:
+        # A worker that has closed its pipe needs a moment to exit with its own status.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            worker.wait(1)
+        worker.kill()
+    _alive.discard(worker)

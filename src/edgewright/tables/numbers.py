@@ -1,0 +1,73 @@
+"""The numbers in an array, a pandas frame or a polars frame."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from edgewright.core.arrays import Floats, Nodes
+from edgewright.core.errors import InputError, listing
+from edgewright.tables.labels import column_numbers
+from edgewright.tables.limits import check_width
+
+
+def is_polars(given: Any) -> bool:
+    return hasattr(given, "with_columns") and hasattr(given, "get_columns")
+
+
+def without_polars(given: Any) -> Any:
+    if not is_polars(given):
+        return given
+    import pandas as pd
+
+    return pd.DataFrame({column.name: column.to_numpy() for column in given.get_columns()})
+
+
+def numbers(given: Any) -> tuple[Floats, Nodes, list[int]]:
+    """The values, the columns' names, and the places of the columns of dates or text, whose values are NaN."""
+    given = without_polars(given)
+    if not hasattr(given, "iloc"):
+        given = _array(given)
+    if given.ndim != 2:
+        raise InputError(
+            "Expected an array or data frame with samples in rows and nodes in columns, not something with "
+            f"{given.ndim} dimension(s). For a file, pass ew.read(path)."
+        )
+    check_width(*given.shape)
+    if isinstance(given, np.ndarray):
+        if given.dtype.kind in "biuf":
+            return np.ascontiguousarray(given, dtype=float), tuple(range(given.shape[1])), []
+        if given.dtype.kind not in "OUS":
+            raise InputError(f"The table holds {given.dtype} values, not real numbers.")
+        import pandas as pd
+
+        given = pd.DataFrame(given)
+    columns = tuple(given.columns)
+    if len(set(columns)) < len(columns):
+        raise InputError(f"Column names repeat: {listing(name for name, n in Counter(columns).items() if n > 1)}.")
+    values, labels = frame_numbers(given)
+    return np.ascontiguousarray(values), columns, labels
+
+
+def frame_numbers(frame: Any, **options: Any) -> tuple[Floats, list[int]]:
+    """The options are those of `column_numbers`."""
+    plain = np.array([kind.kind in "biuf" for kind in frame.dtypes], bool)
+    if plain.all():
+        return frame.to_numpy(float, na_value=np.nan), []
+    values, labels = np.full(frame.shape, np.nan, order="F"), []
+    values[:, plain] = frame.iloc[:, plain].to_numpy(float, na_value=np.nan)
+    for k in np.flatnonzero(~plain):
+        if (column := column_numbers(frame.iloc[:, k], **options)) is None:
+            labels.append(int(k))
+        else:
+            values[:, k] = column
+    return values, labels
+
+
+def _array(given: Any) -> Any:
+    if np.ma.isMaskedArray(given):
+        return np.ma.filled(given.astype(float), np.nan)
+    try:
+        return np.asarray(given)
+    except ValueError:
+        raise InputError("The rows of the table differ in length.") from None

@@ -1,0 +1,105 @@
+"""Studies that are really killed, and a real Dask cluster on loopback."""
+
+import json
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import edgewright as ew
+from edgewright.testing import Table
+
+STUDY = """
+graphs = [{ name = "grid", side = 6 }]
+samples = 300
+contamination = "shift"
+methods = [{ method = "gamma-pd-mc", lambda1 = 0.02 }, "auto-laplacian"]
+repeats = 15
+"""
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("study") / "study.toml").write_text(STUDY)
+    return path
+
+
+@pytest.fixture(scope="module")
+def undisturbed(study):
+    return ew.compare(study, jobs=1).results.drop(columns="seconds")
+
+
+def stored_times(folder):
+    try:
+        with closing(sqlite3.connect(f"file:{folder / 'fits.sqlite'}?mode=ro", uri=True)) as database:
+            return {json.loads(text)["seconds"] for (text,) in database.execute("SELECT outcome FROM fits")}
+    except sqlite3.OperationalError:
+        return set()
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+def test_after_a_kill_the_same_command_loses_and_repeats_nothing(study, undisturbed, tmp_path, number):
+    command = [sys.executable, "-m", "edgewright", "compare", study, "--out", tmp_path, "--jobs", "2"]
+    # A shell that runs the tests in the background would have them ignore Ctrl-C.
+    heed = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
+        while len(stored_times(tmp_path)) < 3:
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(number)
+        # The workers share this pipe, so reading it to its end also shows that none is left running.
+        assert "Traceback" not in process.stderr.read()
+    before = stored_times(tmp_path)
+    assert len(before) < 30
+    assert not (tmp_path / "results.csv").exists()
+    output = subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
+    assert f"{len(before)} fits came from an earlier run" in output
+    results = pd.read_csv(tmp_path / "results.csv", float_precision="round_trip")
+    assert before < set(results.seconds)
+    np.testing.assert_array_equal(results.relative_error, undisturbed.relative_error)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def tasks_done(client):
+    return np.array(list(client.run(lambda dask_worker: dask_worker.state.executed_count).values()))
+
+
+def test_a_study_runs_on_both_workers_of_a_cluster(study, undisturbed, client, tmp_path, command):
+    before = tasks_done(client)
+    assert command("compare", study, "--out", tmp_path, "--scheduler", client.scheduler.address)[0] == 0
+    assert (tasks_done(client) > before).tolist() == [True, True]
+    results = pd.read_csv(tmp_path / "results.csv", float_precision="round_trip")
+    np.testing.assert_array_equal(results.relative_error, undisturbed.relative_error)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda rows: ew.bootstrap(rows, resamples=6).edges,
+        lambda rows: ew.fit(rows, "glasso", selector="cv").selection.scores,
+        lambda rows: ew.fit(rows, "glasso", selector="stars", selector__subsamples=4).selection.scores,
+    ],
+    ids=["bootstrap", "cv", "stars"],
+)
+def test_bootstraps_and_selectors_use_the_cluster(client, work):
+    rows, before = Table(5, 100).values, tasks_done(client)
+    with ew.cluster(client.scheduler.address):
+        remote = work(rows)
+    assert (tasks_done(client) - before).sum() > 0
+    pd.testing.assert_frame_equal(remote, work(rows))
