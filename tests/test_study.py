@@ -119,6 +119,7 @@ def test_tuning_picks_the_best_mean_on_its_own_draws():
         values[np.argmin(errors)],
         values[np.argmax(fs)],
     ]
+    assert list(results.at_edge.notna()) == [np.argmin(errors) != 1, np.argmax(fs) != 1]
     assert list(results.tuning) == ["tuned for relative_error", "tuned for f_score"]
 
 

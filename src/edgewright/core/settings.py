@@ -63,7 +63,9 @@ def describe(part: object) -> str:
     """A part's name and the settings that it has, rounded for reading."""
     values = {field.name: getattr(part, field.name) for field in fields_of(part) if field.repr}
     shown = [
-        f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={describe(v) if fields_of(v) else repr(v)}"
+        f"{k}={v:.4g}"
+        if isinstance(v, Real) and not isinstance(v, Integral)
+        else f"{k}={describe(v) if fields_of(v) else repr(v)}"
         for k, v in values.items()
         if v is not None
     ]

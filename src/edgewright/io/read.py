@@ -124,7 +124,7 @@ def _read(path: Path, options: Options) -> Reading:
         return Reading(_by_rows(table, marks, options, remarks), None, tuple(remarks))
     table = table.iloc[: len(table) - _summary_rows(table, marks, remarks)]
     if len(marks.columns):
-        remarks.append(f"The rows are labelled by {listing(marks.columns)}, which are not nodes.")
+        remarks.append(f"Used as row labels, and not as nodes: {listing(marks.columns, 20)}.")
         table = table.set_axis(pd.MultiIndex.from_frame(marks.iloc[: len(table)].reset_index(allow_duplicates=True)))
     groups = cells[grouping[0]].iloc[: len(table)].set_axis(table.index) if grouping else None
     table = _logs(table, groups, options, remarks)

@@ -17,7 +17,7 @@ _PIVOTS, _REPELLERS, _STEPS = 30, 300, 150
 
 def layout(fits: Iterable["Fit"]) -> Floats:
     """One position for each node in all the groups, about 1 wide. Nodes without edges stand in rows below."""
-    links: Any = sum(adjacency(*backbone(fit), len(fit.nodes)) for fit in fits)
+    links: Any = sum(map(_attraction, fits))
     linked = np.diff(links.indptr) > 0
     positions = np.zeros((len(linked), 2))
     if linked.any():
@@ -31,6 +31,13 @@ def layout(fits: Iterable["Fit"]) -> Floats:
     rows, columns = np.divmod(np.arange(np.count_nonzero(~linked)), across)
     positions[~linked] = np.c_[columns / (across - 1), -(rows + 1) / across]
     return positions
+
+
+def _attraction(fit: "Fit") -> csr_matrix:
+    """In a crowded graph, the edges between communities pull less, so that these stand apart."""
+    (heads, tails, weights), communities = backbone(fit), fit.node_measures["community"].to_numpy()
+    slack = (communities[heads] != communities[tails]) & (len(weights) > 2.5 * len(fit.nodes))
+    return adjacency(heads, tails, np.where(slack, 0.15, 1.0) * weights, len(fit.nodes))
 
 
 def _spread_out(links: csr_matrix) -> Floats:

@@ -35,12 +35,12 @@ function foundNodes() {
 }
 
 function edgeTraces(edges, faint) {
-  const traces = new Map(), thickest = nodes.length <= MOST_LABELS ? 6 : 3;
+  const traces = new Map(), crowded = group.edges.length > 500, thickest = crowded ? 2 : 6;
   for (const [head, tail, weight] of [...edges].reverse()) {
     const level = Math.ceil(WIDTHS * Math.sqrt(Math.abs(weight) / strongest)) / WIDTHS, key = level * Math.sign(weight);
     if (!traces.has(key)) {
       const line = { color: weight > 0 ? colours.positive : colours.negative, width: 0.4 + thickest * level ** 2 };
-      traces.set(key, { mode: "lines", x: [], y: [], line, opacity: faint ? 0.07 : 0.1 + 0.8 * level, hoverinfo: "skip" });
+      traces.set(key, { mode: "lines", x: [], y: [], line, opacity: faint ? 0.05 : 0.11 + 0.8 * level ** (crowded ? 3 : 1), hoverinfo: "skip" });
     }
     traces.get(key).x.push(positions[head][0], positions[tail][0], null);
     traces.get(key).y.push(positions[head][1], positions[tail][1], null);
@@ -57,7 +57,7 @@ function drawGraph() {
 
   const axes = byId("graph").layout, inside = (axis, value) => !axis?.range || (axis.range[0] <= value && value <= axis.range[1]);
   const inView = nodes.map((_, k) => (near ? near.has(k) : true) && inside(axes?.xaxis, positions[k][0]) && inside(axes?.yaxis, positions[k][1]));
-  const labelled = inView.filter(Boolean).length <= MOST_LABELS, size = Math.max(7, Math.min(22, 130 / Math.sqrt(nodes.length)));
+  const labelled = inView.filter(Boolean).length <= MOST_LABELS, size = Math.max(6, Math.min(22, 190 / Math.sqrt(nodes.length)));
   const dots = {
     name: "nodes", mode: "markers+text", x: positions.map((place) => place[0]), y: positions.map((place) => place[1]),
     text: nodes.map((name, k) => (labelled && inView[k] ? clipped(name) : "")), textposition: "top center",
@@ -98,7 +98,8 @@ function drawMatrix() {
   const limit = order.length > MOST_LABELS ? Math.abs(group.edges[Math.floor(group.edges.length / 10)]?.[2] ?? 1) : strongest;
   const names = order.map((k) => plain(nodes[k])), which = order.length < nodes.length ? `the ${order.length} best linked nodes` : "the nodes";
   byId("matrix-hint").textContent = `Each edge's ${weightName}, with ${which} in the order of their colours. matrix.csv holds the matrix itself.`;
-  byId("matrix").style.height = `${Math.min(760, 200 + 30 * order.length)}px`;
+  const side = Math.min(760, 200 + 30 * order.length);
+  Object.assign(byId("matrix").style, { height: `${side}px`, maxWidth: `${side + 140}px` });
   const axis = { type: "category", showgrid: false, automargin: true, constrain: "domain", ticks: "", showline: true, mirror: true, linecolor: "#dee2e6", tickfont: { size: 11 } };
   const trace = {
     type: "heatmap", x: names, y: names, z, zmin: -limit, zmax: limit, hoverongaps: false, hovertemplate: "%{y} and %{x}: %{z}<extra></extra>",
@@ -118,7 +119,7 @@ function drawOutliers() {
   byId("rows").hidden = !rows || rows.weights.every((weight) => weight === 1);
   if (byId("rows").hidden) return;
   const marker = { size: rows.flags.map((flag) => (flag ? 7 : 4)), color: rows.flags.map((flag) => (flag ? colours.negative : colours.positive)), line: { width: 0 } };
-  const trace = { mode: "markers", x: rows.places, y: rows.weights, hovertext: rows.labels.map(plain), marker, hoverinfo: "x+y+text" };
+  const trace = { mode: "markers", x: rows.places, y: rows.weights, hovertext: rows.labels.map(plain), marker, hoverinfo: "x+y+text", cliponaxis: false };
   return draw("rows", [trace], { xaxis: { title: { text: rows.axis }, zeroline: false }, yaxis: { title: { text: "relative weight" }, rangemode: "tozero" } });
 }
 

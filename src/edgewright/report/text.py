@@ -38,7 +38,7 @@ def facts(fit: "Fit") -> dict[str, str]:
         singles = f" and {cells} single cells" if cells else ""
         lines["Set aside"] = f"{fit.outlier_rows.sum()} of {fit.n_samples:.12g} rows{singles}, as outliers"
     if fit.label_columns:
-        lines["Labels"] = f"{listing(fit.label_columns, 20)}, which are not nodes"
+        lines["Labels"] = f"{listing(fit.label_columns, 20)}, not used as nodes"
     if fit.dropped:
         lines["Left out"] = f"the empty or constant columns {listing(fit.dropped, 20)}"
     lines["Converged"] = f"{'yes' if fit.converged else 'NO'} (residual {fit.residual:.1e})"

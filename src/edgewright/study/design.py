@@ -24,7 +24,19 @@ MAX_FITS, MAX_CELLS = 1_000_000, 10**9
 _DEFAULTS = {"repeats": 10, "tuning_repeats": 3, "seed": 0, "time_limit": 600.0}
 _KEYS = ("graphs", "samples", "samples_per_node", "contamination", "methods", "metrics", "baseline", *_DEFAULTS)
 #: The columns of the results that are not metrics.
-COLUMNS = ("graph", "nodes", "samples", "contamination", "repeat", "method", "tuning", "settings", "status", "reason")
+COLUMNS = (
+    "graph",
+    "nodes",
+    "samples",
+    "contamination",
+    "repeat",
+    "method",
+    "tuning",
+    "settings",
+    "at_edge",
+    "status",
+    "reason",
+)
 MEASURES = ("residual", "seconds")
 
 
@@ -42,6 +54,19 @@ class Contestant:
     candidates: tuple[Candidate, ...]
     #: The metric that it is tuned for, if it is tuned against the truth, and 1 to minimise or −1 to maximise that.
     goal: tuple[str, int] | None
+
+    def at_edge(self, candidate: Candidate) -> list[str]:
+        """The settings whose value is the least or the greatest of three or more, so that a better one may lie beyond."""
+        tried = {
+            name: {c.settings[name] for c in self.candidates}
+            for name, v in candidate.settings.items()
+            if isinstance(v, int | float)
+        }
+        return [
+            k
+            for k, values in tried.items()
+            if len(values) > 2 and candidate.settings[k] in {min(values), max(values)} - {0}
+        ]
 
     @property
     def tuning(self) -> str:

@@ -146,6 +146,7 @@ class _Run:
     ) -> dict[str, Any]:
         settings = json.dumps(candidate.settings, default=repr) if candidate and candidate.settings else None
         names = {"repeat": repeat, "method": each.label, "tuning": each.tuning, "settings": settings}
+        names["at_edge"] = (candidate and " ".join(each.at_edge(candidate))) or None
         return scenario.axes | names | outcome
 
     def _table(self, rows: list[dict[str, Any]]) -> pd.DataFrame:
