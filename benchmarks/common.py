@@ -22,9 +22,9 @@ def once(function):
     return time.perf_counter() - start
 
 
-def inverse_seconds(p):
+def inverse_seconds(p, repeats=5):
     matrix = np.asfortranarray(np.eye(p) + 0.5 / p)
-    return seconds(lambda: lapack.dpotri(lapack.dpotrf(matrix, lower=True)[0], lower=True, overwrite_c=True))
+    return seconds(lambda: lapack.dpotri(lapack.dpotrf(matrix, lower=True)[0], lower=True, overwrite_c=True), repeats)
 
 
 def problem(family, p, n, rng, density=0.03):

@@ -7,7 +7,19 @@ import numpy as np
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the threads are limited)
 from threadpoolctl import threadpool_limits
 
-NAMES = ["laplacian_speed", "precision_speed", "accuracy", "cells", "joint", "plugins"]
+NAMES = [
+    "laplacian_speed",
+    "precision_speed",
+    "accuracy",
+    "cells",
+    "joint",
+    "plugins",
+    "files",
+    "studies",
+    "scale",
+    "startup",
+    "everything",
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default, all")

@@ -85,3 +85,11 @@ def test_a_setting_that_nothing_fills_in_is_named():
 
     with pytest.raises(ew.PartError, match="Unfilled's reach was left out"):
         ew.fit(TABLE.values, "glasso", weighting=Unfilled())
+
+
+def test_a_forgotten_decorator_is_named():
+    class Forgot(weightings.StudentT):
+        nu = 100.0
+
+    with pytest.raises(ew.PartError, match=r"Forgot has the settings 'nu', so it needs @attrs\.frozen"):
+        ew.fit(TABLE.values, "glasso", weighting=Forgot())

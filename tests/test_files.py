@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import edgewright as ew
-from edgewright.io.read import read_table
 
 import reference as ref
 
@@ -39,7 +38,7 @@ def with_first_column(header, cells):
 )
 def test_files_as_people_save_them(content, tmp_path):
     (tmp_path / "table.csv").write_bytes(content)
-    table = read_table(tmp_path / "table.csv").table
+    table = ew.read(tmp_path / "table.csv")
     assert list(table.columns) == ["a", "b", "é"]
     assert table.to_numpy().tolist() == NUMBERS
 
@@ -49,7 +48,7 @@ def test_files_as_people_save_them(content, tmp_path):
 )
 def test_numeric_headers_and_none(header, names, tmp_path):
     (tmp_path / "table.csv").write_text(header + CLEAN.partition("\n")[2])
-    table = read_table(tmp_path / "table.csv").table
+    table = ew.read(tmp_path / "table.csv")
     assert list(table.columns) == names
     assert table.to_numpy().tolist() == NUMBERS
 
@@ -129,4 +128,4 @@ def test_groups_from_a_column_or_from_files(command, tmp_path, rng):
 
 def test_gaps_are_read_as_gaps(tmp_path):
     (tmp_path / "table.csv").write_text("a,b,c\n1.5,,2\nNA,7,\n4.5,1,n/a\n2,3,0.5\n")
-    assert np.argwhere(read_table(tmp_path / "table.csv").table.isna()).tolist() == [[0, 1], [1, 0], [1, 2], [2, 2]]
+    assert np.argwhere(ew.read(tmp_path / "table.csv").isna()).tolist() == [[0, 1], [1, 0], [1, 2], [2, 2]]

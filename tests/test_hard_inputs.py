@@ -119,7 +119,10 @@ def test_problems_with_no_solution_say_why(rng):
         (np.ones((5, 3)), "empty or constant"),
         (pd.DataFrame({"a": [1, 2, 4], "b": [1, np.inf, 0]}, index=list("xyz")), "inf at row y, column 'b'"),
         (pd.DataFrame({"a": [1, 2, 4], "b": [1, "oops", 0]}), "'oops' at row 1, column 'b'"),
-        (pd.DataFrame({"a": [1, 2], "when": pd.to_datetime(["2020", "2021"])}), "column 'when'"),
+        (
+            pd.DataFrame({"a": [1, 2], "when": pd.to_datetime(["2020", "2021"])}),
+            "'when' are empty or constant, or labels",
+        ),
         (pd.DataFrame([[1, 2], [3, 5], [0, 1]], columns=["a", "a"]), "repeat: 'a'"),
         (np.ones((3, 2)) * 1j, "complex"),
         (np.array([[1, 0.5, 0.2], [0.5, 1, 0.1], [0.2, 0.1, 1]]), "fit_covariance"),

@@ -1,6 +1,7 @@
 """Formats, options and labels. test_files.py has the dialects of plain text."""
 
 import datetime
+import io
 
 import numpy as np
 import pandas as pd
@@ -153,7 +154,7 @@ def test_units_and_summary_rows_are_left_out_and_named(tmp_path):
         "\n".join([header, ",kg,m,s,K", *lines, "Mean,1,2,3,4", "SD,1,1,1,1"]), "utf-8"
     )
     assert_holds(table := ew.read(path))
-    assert all(place in " ".join(table.attrs["remarks"]) for place in ("Line 2 ", "line 83 "))
+    assert all(place in " ".join(table.attrs["remarks"]) for place in ("Line 2 ", "line 83, 84"))
 
 
 @pytest.mark.parametrize("form", ["labelled", "bare", "shuffled", "triangle"])
@@ -178,3 +179,67 @@ def test_the_files_as_published(real_data, command, tmp_path):
     assert station.index.names == ["line", "date", "date_insert"]
     np.testing.assert_allclose(station["t"], pd.read_csv(real_data / "molene/temperature_32.csv")["22016001"])
     assert ew.fit(station).converged
+
+
+BODY = "".join(f"{k * 7 % 11}.5,{k * 3 % 7}.25,{k * 5 % 13}.75\n" for k in range(12))
+DATED = "".join(f"2024-01-{k + 10},{line}\n" for k, line in enumerate(BODY.splitlines()))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "names"),
+    [
+        ("Blood,,Urine\na,b,c\n" + BODY, {}, "abc"),
+        ("Blood,,Urine\nx,y,x\n" + BODY, {}, ["Blood x", "Blood y", "Urine x"]),
+        ("Site:,North,2024\na,b,c\n" + BODY, {}, "abc"),
+        ("Operator,Lab 2\nRun,17\n\na,b,c\n" + BODY, {}, "abc"),
+        ("maturity,0.25,0.5,1\n" + DATED, {}, ["0.25", "0.5", "1"]),
+        ("0.25,0.5,1\n" + BODY, {"header": True}, ["0.25", "0.5", "1"]),
+        ("day,a,b,c\nTotal,1,2,3\n" + DATED + "Mean,1,2,3\nSD,1,1,1\nN,12,12,12\n", {}, "abc"),
+        ("a,b,c,,side\n" + BODY.replace("\n", ",,\n").replace(",,\n", ",,4\n", 2), {}, "abc"),
+    ],
+)
+def test_headers_and_trimmings(text, options, names, tmp_path):
+    (tmp_path / "table.csv").write_text(text)
+    assert_holds(ew.read(tmp_path / "table.csv", **options), pd.read_csv(io.StringIO(BODY), names=list(names)))
+
+
+@pytest.mark.parametrize("name", ["Time (s)", "elapsed_ms", "PatientID", "userid", "Subject", "year"])
+def test_names_of_times_and_identifiers(name):
+    values = np.arange(80) * 2.5 if name[0] in "Te" else 1900 + np.arange(80) * 37 % 101
+    assert ew.fit(FRAME.assign(**{name: values, "lipid": np.arange(80) * 7 % 9})).nodes == [*FRAME, "lipid"]
+
+
+def test_the_decimal_mark_settles_grouped_digits(tmp_path):
+    (path := tmp_path / "table.tsv").write_text("a\tb\n1,200\t7\n6,543\t2\n2,001\t5\n")
+    with pytest.raises(ew.InputError, match=r"'1,200' could be .* line 2, column 1"):
+        ew.read(path)
+    assert [ew.read(path, decimal=mark).a.iloc[0] for mark in ".,"] == [1200, 1.2]
+
+
+@pytest.mark.parametrize(
+    "text", ["1\n.5,1\n.2,.4,1\n", ",a,b,c\na,,,\nb,.5,,\nc,.2,.4,\n", ",1,2,3\n1. a,1\n2. b,.5,1\n3. c,.2,.4,1\n"]
+)
+def test_triangles_as_people_type_them(text, tmp_path):
+    (tmp_path / "table.csv").write_text(text)
+    np.testing.assert_array_equal(
+        ew.read(tmp_path / "table.csv", covariance=True), [[1, 0.5, 0.2], [0.5, 1, 0.4], [0.2, 0.4, 1]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (",a,b,c\nb,.6,,\nc,.36,.6,\nd,.22,.36,.6\n", {"covariance": True}, "The columns 'a' have no row"),
+        (",a,b,c\na,1,,\nb,.5,1,\nc,.2,.4,1\n", {}, "add --covariance"),
+        ("day,a,b,c\n" + DATED + DATED, {"log_returns": True}, "line 14, column 'day' repeats"),
+    ],
+)
+def test_what_would_be_misread_is_refused(text, options, message, tmp_path):
+    (tmp_path / "table.csv").write_text(text)
+    with pytest.raises(ew.InputError, match=message):
+        ew.read(tmp_path / "table.csv", **options)
+
+
+def test_group_labels_in_another_letter_case_are_one_group(tmp_path):
+    FRAME.assign(arm=["ctl", "Ctl ", "drug", "DRUG"] * 20).to_csv(tmp_path / "table.csv", index=False)
+    assert list(ew.read(tmp_path / "table.csv", groups="arm").arm.unique()) == ["ctl", "drug"]

@@ -78,7 +78,7 @@ def _call(method: str, settings: dict[str, Any]) -> Recipe:
     if not isinstance(method, str):
         raise SettingError(f"The method must be a name or a Recipe, not a {type(method).__name__}.")
     entry = get_registry().find("method", method)
-    entry.check_settings(settings, COMMON_SETTINGS)
+    entry.check_settings(settings, [*COMMON_SETTINGS, "weighting__...", "penalty__..."])
     for name in _NOT_NEGATIVE:
         if settings.get(name) is not None:
             check_number(name, settings[name])

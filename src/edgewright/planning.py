@@ -1,7 +1,10 @@
 """From what the user asked for to a recipe with a part in every role. Mistakes are refused here, before any work."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
+
+import attrs
 
 from edgewright.composing import Method, compose
 from edgewright.core.edges import EdgeRules
@@ -9,10 +12,10 @@ from edgewright.core.errors import PartError, SettingError, listing
 from edgewright.core.joint import JointPenalty, joint_terms
 from edgewright.core.penalty import Penalty
 from edgewright.core.recipe import Recipe
-from edgewright.core.settings import gives_units
+from edgewright.core.settings import fields_of, gives_units
 from edgewright.core.solver import Solver, refusal_of
 from edgewright.plain import part_from
-from edgewright.registry import BUILT_IN, get_registry
+from edgewright.registry import BUILT_IN, PARTS, get_registry
 from edgewright.selectors import EBIC
 from edgewright.transforms import AsGiven, Standardise
 from edgewright.weightings import Uniform
@@ -23,6 +26,9 @@ _NO_RULES = EdgeRules()
 def plan(method: Method, settings: Mapping[str, Any], has_rows: bool) -> Recipe:
     recipe = compose(method, settings)
     _check_penalty(recipe.penalty)
+    parts: list[Any] = [*(getattr(recipe, role) for role in PARTS), *recipe.penalty.terms]
+    for part in parts:
+        _check_decorated(part.__class__)
     weighting = recipe.weighting or Uniform()
     selector = recipe.selector or (EBIC() if recipe.penalty.needs_strength else None)
     recipe = recipe.replace(
@@ -36,6 +42,15 @@ def plan(method: Method, settings: Mapping[str, Any], has_rows: bool) -> Recipe:
     given = any(map(gives_units, (recipe.weighting, recipe.solver, *recipe.penalty.terms)))
     standardise = recipe.model.units_per_column and not given
     return recipe.replace(transform=Standardise(has_rows and weighting.robust) if standardise else AsGiven())
+
+
+@functools.cache
+def _check_decorated(kind: type) -> None:
+    """Without the decorator, a class's settings would be ignored or unusable."""
+    inherited = {field.name for field in fields_of(kind)}
+    settings = [k for k, value in vars(kind).items() if k in inherited or isinstance(value, type(attrs.field()))]
+    if settings and "__attrs_attrs__" not in vars(kind):
+        raise PartError(f"{kind.__name__} has the settings {listing(settings)}, so it needs @attrs.frozen above it.")
 
 
 def _check_penalty(penalty: Penalty) -> None:

@@ -100,6 +100,8 @@ class Registry:
             raise SettingError(f"A {role}'s name is made of letters, digits and hyphens, unlike {name!r}.")
         if not callable(factory):
             raise SettingError(f"Register the {role} {name!r} as a class or a function, not as {factory!r}.")
+        if role in PARTS and isinstance(factory, type) and not issubclass(factory, PARTS[role]):
+            raise SettingError(f"{factory.__name__} is not a {PARTS[role].__name__}, so it cannot be a {role}.")
         entry = Entry(role, _folded(name), factory, self.package)
         if self.package == RUN_TIME and any((e.name, e.package) == (entry.name, BUILT_IN) for e in self.of(role)):
             raise SettingError(f"The {role} {name!r} is built in. Choose another name.")

@@ -30,7 +30,7 @@ class Standardise(Transform):
     def scale(self, data: Data, model: Model) -> Scale:
         if not isinstance(data, Samples):
             return Scale(model.units(data.matrix.diagonal()))
-        return Scale(model.units(data.profile.spread**2 if self.robust else np.nanvar(data.with_gaps(), axis=0)))
+        return Scale(model.units(data.profile.spread**2 if self.robust else _variances(data)))
 
 
 @attrs.frozen
@@ -57,9 +57,17 @@ class Unskew(Transform):
         if not isinstance(data, Samples) or not data.skewed.any():
             return Scale(units)
         assert units is not None
-        values = data.with_gaps()
-        curves = {int(k): _keeping_wild(values[:, k], data.wild_cells[:, k]) for k in np.flatnonzero(data.skewed)}
+        wild = np.vstack([data.wild_cells(rows) for rows in data.blocks])
+        curves = {int(k): _keeping_wild(data.with_gaps(k), wild[:, k]) for k in np.flatnonzero(data.skewed)}
         return Scale(np.where(data.skewed, 1.0, units), curves)
+
+
+def _variances(data: Samples) -> Floats:
+    """A few columns at a time, since numpy copies what it is given."""
+    variance, width = np.var if data.gaps is None else np.nanvar, max(8, 2**20 // data.n_samples)
+    return np.concatenate(
+        [variance(data.with_gaps(slice(k, k + width)), axis=0) for k in range(0, len(data.nodes), width)]
+    )
 
 
 def _keeping_wild(column: Floats, wild: Flags) -> tuple[Floats, Floats]:

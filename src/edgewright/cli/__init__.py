@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -18,6 +19,23 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"edgewright {version('edgewright')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 app.command()(demo)
 app.command()(fit)
 app.command()(compare)
@@ -33,5 +51,7 @@ def main() -> None:
         app(prog_name="edgewright")
     except EdgewrightError as error:
         sys.exit(f"Error: {error}")
+    except MemoryError as error:
+        sys.exit(f"Error: The memory ran out. {error}")
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")

@@ -26,7 +26,9 @@ def compare(
     results = comparison.results
     for (method, status), rows in results[results["reason"].notna()].groupby(["method", "status"], sort=False):
         print(f"{method}, {status} in {len(rows)} fit(s): {rows['reason'].iloc[0]}")
-    for method, names in results.dropna(subset="at_edge").groupby("method", sort=False)["at_edge"]:
-        print(f"{method} was tuned to the edge of its grid in {', '.join(sorted(set(' '.join(names).split())))}.")
+    for label, names in results.dropna(subset="at_edge").groupby("method", sort=False)["at_edge"]:
+        print(f"{label!s} was tuned to the edge of its grid in {', '.join(sorted(set(' '.join(names).split())))}.")
     reused = f" {comparison.reused} fits came from an earlier run." if comparison.reused else ""
     print(f"Wrote results.csv, the summaries and the plots to {out}.{reused}")
+    if results["seconds"].isna().all():
+        raise typer.Exit(1)

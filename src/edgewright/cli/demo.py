@@ -1,11 +1,6 @@
 """`edgewright demo`."""
 
-import numpy as np
-
-from edgewright.api import fit
 from edgewright.cli.display import print_table, progress
-from edgewright.models import Laplacian
-from edgewright.study import contamination, graphs, metrics
 
 _METHODS = {
     "pd-mc": "not robust",
@@ -16,6 +11,12 @@ _METHODS = {
 
 def demo() -> None:
     """Recover a known graph from generated data with outliers."""
+    import numpy as np
+
+    from edgewright.api import fit
+    from edgewright.models import Laplacian
+    from edgewright.study import contamination, graphs, metrics
+
     rng = np.random.default_rng(0)
     truth = graphs.grid(7, rng)
     data, bad = contamination.shift(Laplacian().sample(truth, 1000, rng), rng, share=0.1)

@@ -6,32 +6,32 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.text import Text
-
 #: Where progress goes to a file or a pipe, a line is written at most this often, in seconds.
 _QUIET_TIME = 3.0
 
 
 class _Forward(logging.Handler):
-    def __init__(self, show: Callable[[str], None]) -> None:
+    def __init__(self, show: Callable[[str, bool], None]) -> None:
         super().__init__()
         self.show = show
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.show(record.getMessage())
+        self.show(record.getMessage(), getattr(record, "slow", False))
 
 
 @contextmanager
 def progress(task: str) -> Iterator[None]:
     """Show what the library logs while it works: as a spinner on a terminal, and as a line now and then elsewhere."""
+    from rich.console import Console
+    from rich.text import Text
+
     console, logger, last = Console(stderr=True), logging.getLogger("edgewright"), time.monotonic()
 
-    def show(step: str) -> None:
+    def show(step: str, slow: bool) -> None:
         nonlocal last
         if console.is_terminal:
             status.update(Text(f"{task}. {step}"))
-        elif time.monotonic() > last + _QUIET_TIME:
+        elif slow or time.monotonic() > last + _QUIET_TIME:
             print(f"{task}. {step}", file=sys.stderr, flush=True)
             last = time.monotonic()
 
@@ -39,7 +39,7 @@ def progress(task: str) -> Iterator[None]:
     logger.addHandler(handler)
     logger.setLevel(logging.DEBUG)
     try:
-        with console.status(Text(f"{task} (the first run also compiles, which takes some seconds)")) as status:
+        with console.status(Text(task)) as status:
             yield
     finally:
         logger.removeHandler(handler)

@@ -11,10 +11,6 @@ import typer
 from edgewright.cli import options
 from edgewright.cli.display import progress
 from edgewright.core.errors import SettingError
-from edgewright.parallel import check_jobs, cluster
-from edgewright.planning import plan
-from edgewright.results.run import run
-from edgewright.stability import Resampling
 
 
 def _reading(what: str, *names: str, metavar: str | None = None) -> Any:
@@ -34,6 +30,10 @@ def fit(
     drop: Annotated[list[str] | None, _reading("Columns to leave out.", metavar="NAMES")] = None,
     sheet: Annotated[str | None, _reading("A workbook's sheet; by default, the first table.", metavar="NAME")] = None,
     gap: Annotated[list[str] | None, _reading("What marks a gap, such as mq or -999.", metavar="MARKER")] = None,
+    header: Annotated[bool | None, _reading("Whether the first row holds names.", "--header/--no-header")] = None,
+    decimal: Annotated[
+        str | None, _reading("The decimal mark. The other then groups digits.", metavar=". or ,")
+    ] = None,
     transpose: Annotated[bool, _reading("The nodes are in the rows.", "--transpose")] = False,
     log: Annotated[bool, _reading("Take logarithms.", "--log")] = False,
     log_returns: Annotated[
@@ -59,8 +59,12 @@ def fit(
     """Learn a graph from a file, or related graphs from groups of rows."""
     from edgewright.cli.inputs import read_tables
     from edgewright.cli.printing import print_result
-    from edgewright.io.read import Options
+    from edgewright.io.options import Options
     from edgewright.io.write import refuse_overwriting
+    from edgewright.parallel import check_jobs, cluster
+    from edgewright.planning import plan
+    from edgewright.results.run import run
+    from edgewright.stability import Resampling
 
     names = {"model": model, "weighting": weighting, "penalty": penalty, "solver": solver, "selector": selector}
     method, described = options.estimator(recipe, settings, method=method, **names)
@@ -72,9 +76,16 @@ def fit(
         from edgewright.report.folder import OUTPUTS, write_folder
 
         refuse_overwriting(out, OUTPUTS, [*files, *filter(None, [recipe])])
-    chosen = {"groups": groups, "columns": columns, "drop": drop, "sheet": sheet, "gap": gap}
-    switches = {"transpose": transpose, "log": log, "log_returns": log_returns, "covariance": covariance}
-    tables, remarks = read_tables(files, Options.of(chosen | switches), samples)
+    chosen = {"groups": groups, "columns": columns, "drop": drop, "sheet": sheet, "gap": gap, "decimal": decimal}
+    switches = {
+        "transpose": transpose,
+        "log": log,
+        "log_returns": log_returns,
+        "covariance": covariance,
+        "header": header,
+    }
+    with progress("Reading"):
+        tables, remarks = read_tables(files, Options.of(chosen | switches), samples)
     resampling = None if bootstrap is None else Resampling(tables, planned, bootstrap, block)
 
     with cluster(scheduler) if scheduler else contextlib.nullcontext():

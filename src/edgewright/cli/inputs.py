@@ -5,7 +5,8 @@ from typing import Any
 
 from edgewright.api import covariance_tables, sample_tables
 from edgewright.core.errors import InputError, SettingError
-from edgewright.io.read import Options, read_table
+from edgewright.io.options import Options
+from edgewright.io.read import read_table
 from edgewright.results.run import Tables
 
 

@@ -1,11 +1,12 @@
 """`edgewright list`."""
 
 from edgewright.cli.display import print_table
-from edgewright.registry import OFF_SWITCH, ROLES, Entry, get_registry, plugins_are_off
 
 
 def list_parts() -> None:
     """Show the methods and parts, and the package that each came from."""
+    from edgewright.registry import OFF_SWITCH, ROLES, Entry, get_registry, plugins_are_off
+
     registry = get_registry()
 
     def usable_name(entry: Entry) -> str:

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from edgewright.composing import Method, read_toml
 from edgewright.core.errors import SettingError
 
 _PANEL = "The estimator"
@@ -33,8 +32,10 @@ Jobs = Annotated[int, typer.Option(metavar="N", help="The number of workers.", s
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
 
 
-def estimator(recipe: Path | None, settings: list[str] | None, **names: str | None) -> tuple[str, Method]:
+def estimator(recipe: Path | None, settings: list[str] | None, **names: str | None) -> tuple[str, dict[str, Any]]:
     """A title, and the recipe as plain data. Flags override the file."""
+    from edgewright.composing import read_toml
+
     if recipe and names["method"]:
         raise SettingError("Give either --method or --recipe, not both.")
     data = read_toml(recipe) if recipe else {}

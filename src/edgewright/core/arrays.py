@@ -12,6 +12,16 @@ Indices = NDArray[np.intp]
 Nodes = tuple[Hashable, ...]
 
 
+class PackedFlags:
+    """A boolean table at one bit for each cell, since a fit keeps several."""
+
+    def __init__(self, flags: Flags) -> None:
+        self.shape, self.bits = flags.shape, np.packbits(flags)
+
+    def unpacked(self) -> Flags:
+        return np.unpackbits(self.bits, count=self.shape[0] * self.shape[1]).view(bool).reshape(self.shape)
+
+
 def pair_count(n_nodes: int) -> int:
     return n_nodes * (n_nodes - 1) // 2
 
@@ -24,5 +34,5 @@ def pair_index(heads: Any, tails: Any, n_nodes: int) -> Indices:
 
 def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
     """Blocks of rows that stay in the cache, and that bound the extra memory of a pass over a table."""
-    height = max(2**16 // n_columns, 2 * n_columns)
+    height = max(2**16 // n_columns, min(2 * n_columns, 512))
     return [slice(top, top + height) for top in range(0, n_rows, height)]

@@ -32,13 +32,21 @@ class Profile:
         return np.asarray(np.divide(1.0, self.spread, out=np.zeros(len(self.tied)), where=~self.coarse))
 
 
-def profile(values: Floats, strictness: float = 1.0) -> Profile:
-    """NaN marks a gap. `strictness` scales the evidence that it takes to call a column of amounts skewed."""
+def profile(values: Floats, gaps: Flags | None = None, rows: Flags | None = None, strictness: float = 1.0) -> Profile:
+    """NaN marks a gap, and so does `gaps`. Only the `rows` count, if some are given.
+
+    `strictness` scales the evidence that it takes to call a column of amounts skewed.
+    """
     p = values.shape[1]
     low, high = np.empty((2, p, len(_SHARES)))
     counts, levels, few_levels = np.empty(p), np.empty(p), np.zeros(p, bool)
-    for first in range(0, p, 16):
-        columns, block = np.array(values[:, first : first + 16].T, order="C"), slice(first, first + 16)
+    deviations = np.zeros(p)
+    for first in range(0, p, 8):
+        columns = _transposed(values[:, (block := slice(first, first + 8))])
+        if gaps is not None:
+            columns[gaps[:, block].T] = np.nan
+        if rows is not None:
+            columns[:, ~rows] = np.nan
         columns.sort(axis=1)
         counts[block] = last = np.array([np.searchsorted(column, np.inf) for column in columns])
         ranks = ((last[:, None] - 1) * _SHARES).astype(int)
@@ -48,10 +56,12 @@ def profile(values: Floats, strictness: float = 1.0) -> Profile:
         for k in np.flatnonzero(levels[block] <= np.minimum(_MOST_LEVELS, last / 3 + 1)):
             steps = np.diff(np.unique(columns[k, : last[k]]))
             few_levels[first + k] = steps.sum() <= 2 * _MOST_LEVELS * steps.min(initial=np.inf)
+        for k in np.flatnonzero(low[block, 2] == high[block, 2]):
+            deviations[first + k] = columns[k, : last[k]].std()
     centre, ranges = (low[:, -1] + high[:, -1]) / 2, high - low
     spread = ranges[:, 2] / _NORMAL_IQR
     tied = spread == 0
-    spread[tied] = np.nanstd(values[:, tied], axis=0)
+    spread[tied] = deviations[tied]
     # Chance gives the octiles' skewness a standard deviation of about 1.1/√n. A lognormal with σ = 0.5 has 0.28.
     # Less is asked of a column that crowds against zero, as amounts and concentrations do.
     crowded = (low[:, 0] >= 0) & (low[:, 0] < 0.25 * high[:, 0])
@@ -62,3 +72,11 @@ def profile(values: Floats, strictness: float = 1.0) -> Profile:
     return Profile(
         centre, spread, tied, tied | few_levels, skewed, np.where(ranges[:, 0] > 0, 12 * ranges[:, 0], np.inf)
     )
+
+
+def _transposed(values: Floats) -> Floats:
+    """A copy, made in pieces that stay in the cache."""
+    columns = np.empty(values.shape[::-1])
+    for top in range(0, len(values), 2048):
+        columns[:, top : top + 2048] = values[top : top + 2048].T
+    return columns

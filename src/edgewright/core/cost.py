@@ -34,12 +34,12 @@ class Cost:
     @classmethod
     def laid_out(cls, slope: float, ridge: float, rules: EdgeRules, model: Model, nodes: Nodes) -> "Cost":
         """The same slope and ridge on every edge, as the model counts them, and then the rules for single edges."""
-        entries, ridges = np.zeros((2, model.size(len(nodes))))
-        pairs = slice(pair_count(len(nodes)))
+        entries, pairs = np.zeros(model.size(len(nodes))), slice(pair_count(len(nodes)))
         entries[pairs] = model.edge_multiplicity * slope
+        ridges = np.zeros(len(entries)) if ridge else _no_ridge(len(entries))
         if ridge:
             ridges[pairs] = model.edge_multiplicity * ridge
-        rules.apply(nodes, entries[pairs], ridges[pairs])
+        rules.apply(nodes, entries[pairs], ridges[pairs] if ridge else None)
         return cls(entries, ridges)
 
     def slopes(self, index: Indices, values: Floats) -> Floats:
@@ -77,7 +77,11 @@ class Cost:
     @classmethod
     def confined(cls, allowed: Flags) -> "Cost":
         """No penalty, on the allowed parameters alone."""
-        return cls(np.where(allowed, 0.0, np.inf), np.zeros(len(allowed)))
+        return cls(np.where(allowed, 0.0, np.inf), _no_ridge(len(allowed)))
+
+    @property
+    def has_ridge(self) -> bool:
+        return self.ridge.strides != (0,) and bool(self.ridge.any())
 
     @property
     def allowed(self) -> Flags:
@@ -87,6 +91,11 @@ class Cost:
     def free(self) -> Flags:
         """The parameters that cost nothing."""
         return np.asarray((self.entry == 0) & (self.ridge == 0))
+
+
+def _no_ridge(size: int) -> Floats:
+    """Zeros that take no memory."""
+    return np.ndarray(size, float, bytes(8), strides=(0,))
 
 
 def _total(penalty: Penalty, method: str, sizes: Floats) -> Floats:

@@ -113,7 +113,7 @@ class EdgeRules:
     #: Pairs that the table says nothing about, which are forbidden too.
     strangers: Any = attrs.field(default=(), repr=False, eq=False)
 
-    def apply(self, nodes: Nodes, slopes: Floats, ridge: Floats) -> None:
+    def apply(self, nodes: Nodes, slopes: Floats, ridge: Floats | None) -> None:
         """Change each pair's slope and ridge in place. A forbidden edge gets an infinite slope."""
         if self.multipliers is not None:
             multipliers = self._vector(self.multipliers, nodes, 1.0)
@@ -122,7 +122,9 @@ class EdgeRules:
             slopes[~finite] = np.inf
         if self.unpenalised is not None:
             free = self._vector(self.unpenalised, nodes, 0.0) != 0
-            slopes[free] = ridge[free] = 0.0
+            slopes[free] = 0.0
+            if ridge is not None:
+                ridge[free] = 0.0
         if self.forbidden is not None:
             slopes[self._vector(self.forbidden, nodes, 0.0) != 0] = np.inf
         if self.strangers:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import attrs
 import numpy as np
 from scipy.linalg import blas
 
 from edgewright import kernels
-from edgewright.core.arrays import Flags, Floats, row_blocks
+from edgewright.core.arrays import Flags, Floats, Indices
 from edgewright.core.data import Moments, Samples, weighted_moments
 from edgewright.core.point import Point
 
@@ -36,25 +37,27 @@ class Evidence:
         gaps = self.samples.gaps
         return gaps if self.cells is None else self.cells if gaps is None else gaps | self.cells
 
-    @cached_property
-    def completed(self) -> Floats:
-        """The table with its missing cells filled."""
+    def completed(self, rows: slice = slice(None)) -> Floats:
+        """One of the samples' `blocks`, or the whole table, with its missing cells filled."""
         if self.missing is None:
-            return self.samples.values
-        values = self.samples.values - self.location
-        kernels.cells.fill(self.matrix, self.missing, values)
-        values += self.location
+            return self.samples.values[rows]
+        if rows == slice(None):
+            return np.vstack([self.completed(each) for each in self.samples.blocks])
+        values = self.samples.values[rows].copy()
+        np.put(values, *self._fillings[rows.start])
         return values
 
     @property
     def residuals(self) -> Floats:
         """x − μ, one row for each sample."""
-        return self.completed - self.location
+        return self.completed() - self.location
 
     @cached_property
     def distances(self) -> Floats:
         """The squared Mahalanobis distances d = (x − μ)ᵀ Θ (x − μ)."""
-        return self._quadratic_forms(self.matrix)
+        if self._sparse is None:
+            return self._quadratic_forms(self.matrix)
+        return np.maximum(self.per_row(lambda rows: np.vecdot(self.times_matrix(rows), rows)), 0.0)
 
     @cached_property
     def dof(self) -> Floats:
@@ -69,24 +72,48 @@ class Evidence:
         marginal = self.matrix - coupling.T @ np.linalg.solve(coupling[:, columns], coupling)
         return self._quadratic_forms(marginal), self._dof(columns)
 
+    def times_matrix(self, rows: Floats) -> Floats:
+        """rows @ Θ, as a new array."""
+        return rows @ self.matrix if self._sparse is None else np.ascontiguousarray((self._sparse @ rows.T).T)
+
     def per_row(self, statistic: Callable[[Floats], Floats]) -> Floats:
         """`statistic(residuals)`, worked out a block of rows at a time. It may overwrite its argument."""
-        values = self.completed
-        return np.concatenate([statistic(values[rows] - self.location) for rows in row_blocks(*values.shape)])
+        return np.concatenate([statistic(self.completed(rows) - self.location) for rows in self.samples.blocks])
 
     def moments(self, weights: Floats, factor: float, presence: Floats) -> Moments:
         """EM's step: the moments of the completed rows, plus the covariance Θ_mm⁻¹ of the cells that were filled."""
-        moments = weighted_moments(self.completed, weights, factor, self.samples.copies)
+        moments = weighted_moments(self.samples, self.completed, weights, factor)
         if self.missing is None:
             return moments
         presence = presence / presence.sum()
         kernels.cells.add_uncertainty(self.matrix, self.missing, presence, moments.scatter)
         kernels.pairs.mirror(moments.scatter)
-        return attrs.evolve(moments, cells=self.cells, coverage=1 - presence @ self.missing)
+        return attrs.evolve(moments, cells=self.cells, coverage=1 - self.samples.column_shares(self.missing, presence))
+
+    @cached_property
+    def _sparse(self) -> Any:
+        """The matrix in sparse form, where products with that are the faster."""
+        p = self.point.n_nodes
+        if len(self.point.edges) > 0.02 * p * (p - 150):
+            return None
+        from scipy.sparse import csr_array
+
+        return csr_array(self.matrix)
+
+    @cached_property
+    def _fillings(self) -> dict[int, tuple[Indices, Floats]]:
+        """For each block's first row, its missing cells' places and values. A filled table would double the memory."""
+        assert self.missing is not None
+        fillings: dict[int, tuple[Indices, Floats]] = {}
+        for rows in self.samples.blocks:
+            values, places = self.samples.values[rows] - self.location, np.flatnonzero(self.missing[rows])
+            kernels.cells.fill(self.matrix, self.missing[rows], values)
+            fillings[rows.start] = places, values.take(places) + self.location[places % len(self.location)]
+        return fillings
 
     def _dof(self, ignored: Flags) -> Floats:
         dof = np.full(self.samples.n_samples, float(self.point.model.rank(self.point.n_nodes) - ignored.sum()))
-        return dof if self.missing is None else np.maximum(dof - np.count_nonzero(self.missing & ~ignored, axis=1), 0)
+        return dof if self.missing is None else np.maximum(dof - self.missing.sum(axis=1, where=~ignored), 0)
 
     def _quadratic_forms(self, matrix: Floats) -> Floats:
         # With its diagonal halved, one triangle gives half of the quadratic form, for half of the work.

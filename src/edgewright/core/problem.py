@@ -38,9 +38,12 @@ class Problem:
         scale = self._vector("gradient_scale", self.scatter)
         if not self.model.units_per_column:
             # Such a model's scale can vanish, or be dwarfed by the penalty, and rounding error would then dominate.
-            slopes = np.where(self.cost.allowed, self.cost.entry, 0.0)
-            scale = np.maximum(scale, 1e-6 * (slopes + np.sqrt(self.cost.ridge)))
-        return scale
+            floor = np.where(self.cost.allowed, self.cost.entry, 0.0)
+            floor += np.sqrt(self.cost.ridge) if self.cost.has_ridge else 0.0
+            floor *= 1e-6
+            scale = np.maximum(scale, floor, out=floor)
+        # A Laplacian's is nearly always its linear term, and then one array serves as both.
+        return self.linear if scale[0] == self.linear[0] and np.array_equal(scale, self.linear) else scale
 
     @cached_property
     def nonnegative(self) -> Flags:
@@ -110,11 +113,10 @@ class Problem:
         return float(self.model.rank(self.n_nodes) - spent)
 
     def working_set(self, point: Point, violations: Floats, per_node: int, floor: float) -> Indices:
-        """The support, the nodes' own parameters, and each node's worst violators above the floor."""
+        """The support, the nodes' own parameters, and each node's worst violators. `violations` is overwritten."""
         chosen = np.zeros(len(violations), bool)
-        outside = violations.copy()
-        outside[point.support] = 0.0
-        kernels.pairs.best_per_node(outside, self.n_nodes, per_node, floor, chosen)
+        violations[point.support] = 0.0
+        kernels.pairs.best_per_node(violations, self.n_nodes, per_node, floor, chosen)
         chosen[point.support] = chosen[pair_count(self.n_nodes) :] = True
         return np.flatnonzero(chosen)
 

@@ -49,6 +49,7 @@ class Reweighting:
         if not self.iterates:
             return
         assert isinstance(self.data, Samples)
+        self._evidence = None
         evidence = Evidence(self.data, self.used.location, point, self.proposed.cells)
         if self._looks_left:
             cells = self._find_cells(evidence)
@@ -101,4 +102,4 @@ class Reweighting:
 def _nearly_same(found: Flags | None, before: Flags | None) -> bool:
     if found is None or before is None:
         return found is None
-    return bool(np.count_nonzero(found != before) <= 0.05 * np.count_nonzero(found))
+    return bool(np.bitwise_count(np.packbits(found) ^ np.packbits(before)).sum() <= 0.05 * np.count_nonzero(found))

@@ -2,6 +2,7 @@
 
 import math
 
+import attrs
 import numpy as np
 
 from edgewright.core.arrays import Flags, Floats, Indices, row_blocks
@@ -80,19 +81,22 @@ def clump_sizes(values: Floats, columns: Profile, radii: Floats) -> Indices:
         return sizes
     order = np.argsort(radii)
     anchors = order[np.linspace(0, n - 1, _ANCHORS + 2).astype(int)[1:-1]]
-    typical = radii[order[n // 2]]
+    if (typical := radii[order[n // 2]]) == 0:
+        return sizes
     directions = (values[anchors] - columns.centre) * columns.precision**2
-    table = np.hstack([directions @ (values[rows] - columns.centre).T for rows in row_blocks(*values.shape)])
+    table = np.empty((len(anchors), n), np.float32)
+    for rows in row_blocks(*values.shape):
+        table[:, rows] = (directions @ (values[rows] - columns.centre).T / typical).clip(-1e30, 1e30)
     for radius, products in zip(radii[anchors], table, strict=True):
-        gaps, reach = radius + radii - 2 * products, min(radius + typical, 4 * typical)
+        gaps, reach = radius + radii - 2 * typical * products, min(radius + typical, 4 * typical)
         near = gaps <= 0.02 * reach
         count, beyond = np.count_nonzero(near), gaps > 0.18 * reach
         if count >= max(3, 0.02 * n) and n - beyond.sum() < 1.5 * count and _is_clear_majority(beyond):
             # With few columns, ordinary rows lie near any spot, so the clump is measured again from its own centre.
             members = np.flatnonzero(near & (sizes == 0))
             if len(members) > count / 2:
-                offsets = (values[members] - np.median(values[members], axis=0)) * columns.precision
-                widths = np.vecdot(offsets, offsets)
+                spot = np.median(values[members[np.argsort(radii[members])][:: len(members) // 5000 + 1]], axis=0)
+                widths = squared_radii(values, attrs.evolve(columns, centre=spot))[members]
                 members = members[widths <= 9 * np.median(widths)]
                 sizes[members] = len(members)
     return sizes if _is_clear_majority(sizes == 0) else np.zeros(n, np.intp)

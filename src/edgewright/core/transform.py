@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from edgewright.core.arrays import Floats
-from edgewright.core.data import Covariance, Data, Samples
+from edgewright.core.data import Covariance, Data
 from edgewright.core.model import Model
 
 
@@ -22,16 +22,16 @@ class Scale:
     curves: dict[int, tuple[Floats, Floats]] = attrs.Factory(dict)
 
     def apply(self, data: Data) -> Data:
-        if self.units is None and not self.curves:
-            return data
+        """The rows that come back lie one after the other in memory, as the passes over them need."""
         if isinstance(data, Covariance):
-            assert self.units is not None
-            return data.rescaled(self.units)
-        return Samples.of(self.forward(data.with_gaps()), data.nodes, data.copies)
+            return data if self.units is None else data.rescaled(self.units)
+        if self.units is None and not self.curves and data.values.flags.c_contiguous:
+            return data
+        return attrs.evolve(data, values=self.forward(data.values))
 
     def forward(self, values: Floats) -> Floats:
         units = np.ones(values.shape[1]) if self.units is None else self.units
-        scaled = values / units
+        scaled = np.divide(values, units, order="C")
         for column, (known, images) in self.curves.items():
             scaled[:, column] = np.interp(values[:, column], known, images) / units[column]
         return scaled

@@ -22,8 +22,10 @@ def read_edges(path: Path, nodes: list[str]) -> list[tuple[int, int]]:
         raise InputError(f"{path}: There are no pairs of nodes in it.")
     header = [cell.casefold() for cell in rows[0][1]]
     ends = [header.index("source"), header.index("target")] if {"source", "target"} <= set(header) else [0, 1]
-    pairs = []
+    pairs, weighted = [], header[0] in place or header[2:3] in (["weight"], ["edge"], ["value"], ["present"])
     for line, row in rows[not any(header[k] in place for k in ends) :]:
+        if weighted and row[2:3] in (["0"], ["0.0"]):
+            continue
         cells = [(row + [""] * len(header))[k].removeprefix("'") for k in ends]
         for cell in cells:
             if cell not in place and cell.casefold() not in place:

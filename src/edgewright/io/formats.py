@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from edgewright.core.errors import InputError, listing, unknown
-from edgewright.io.delimited import Opener, find_layout, read_cells
+from edgewright.io.delimited import NOT_TEXT, Layout, Opener
+from edgewright.io.options import Options
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -22,24 +23,24 @@ class Source:
 
     #: Empty where a column has none.
     names: list[str]
-    #: From the columns to keep as text, and whether rows may be short, to the cells under numbered columns.
-    cells: Callable[[Collection[int], bool], pd.DataFrame]
+    #: From the columns to keep as text to the cells under numbered columns.
+    cells: Callable[[Collection[int]], pd.DataFrame]
     decimal_commas: bool = False
     #: What the user should know of how it was read.
     remarks: tuple[str, ...] = ()
 
 
-def open_source(path: Path, sheet: str | None, gaps: Collection[str]) -> Source:
+def open_source(path: Path, options: Options) -> Source:
     suffix = path.suffix.lower()
     if not path.stat().st_size:
         raise InputError("The file is empty, so there is no table in it.")
     if suffix in _WORKBOOKS:
-        return _workbook(path, sheet, gaps)
-    if sheet is not None:
+        return _workbook(path, options)
+    if options.sheet is not None:
         raise InputError("It is not a workbook, so it has no sheet to choose.")
     if suffix in (".parquet", ".pq", ".npy"):
         return _binary(path, suffix)
-    return _text(text_opener(path), gaps)
+    return _text(text_opener(path), options)
 
 
 def text_opener(path: Path) -> Opener:
@@ -48,27 +49,26 @@ def text_opener(path: Path) -> Opener:
     readings = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
     # A table has too few words to judge by language. Bytes that form multi-byte characters hardly do so by chance.
     if (best := max(readings, key=lambda reading: reading.multi_byte_usage, default=None)) is None:
-        raise InputError("This is not a text file. Save the table as CSV, xlsx or Parquet.")
+        raise InputError(NOT_TEXT)
     encoding = best.encoding.replace("utf_8", "utf_8_sig")
     return lambda: path.open(encoding=encoding)
 
 
-def _text(opened: Opener, gaps: Collection[str], *separators: str) -> Source:
-    layout = find_layout(opened, gaps, *separators)
-    remarks = ["It has no header."] * (not layout.has_header)
-    remarks += [f"Line {layout.units} holds words, such as units, and is left out."] * bool(layout.units)
-    remarks += ["It has decimal commas."] * layout.decimal_commas
-    return Source(layout.names, lambda *how: read_cells(opened, layout, *how), layout.decimal_commas, tuple(remarks))
+def _text(opened: Opener, options: Options, *separators: str) -> Source:
+    layout = Layout.of(opened, options, *separators)
+    remarks = layout.header.remarks + ("It has decimal commas.",) * layout.decimal_commas
+    return Source(layout.header.names, layout.cells, layout.decimal_commas, remarks)
 
 
-def _workbook(path: Path, sheet: str | None, gaps: Collection[str]) -> Source:
+def _workbook(path: Path, options: Options) -> Source:
     """A sheet goes the way of text, since people lay a table out in it with the same titles and notes."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            names = book.sheet_names
-            wanted = names if sheet is None else [name for name in names if name.casefold() == str(sheet).casefold()]
+            names, sheet = book.sheet_names, options.sheet
+            visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+            wanted = visible if sheet is None else [name for name in names if name.casefold() == str(sheet).casefold()]
             if not wanted:
                 raise unknown("sheet", sheet, names)
             # A cover sheet has next to no numbers.
@@ -79,7 +79,7 @@ def _workbook(path: Path, sheet: str | None, gaps: Collection[str]) -> Source:
     except CalamineError as error:
         raise InputError(f"This is not a workbook that can be read ({error}).") from None
     csv.writer(text := io.StringIO(), delimiter="\t").writerows(map(_spelled, row) for row in rows)
-    source = _text(lambda: io.StringIO(text.getvalue(), newline=None), gaps, "\t")
+    source = _text(lambda: io.StringIO(text.getvalue(), newline=None), attrs.evolve(options, decimal=None), "\t")
     remarks = (f"The sheet is {name!r}, of {listing(names)}.",) * (len(names) > 1)
     return attrs.evolve(source, remarks=remarks + source.remarks)
 
@@ -102,4 +102,4 @@ def _binary(path: Path, suffix: str) -> Source:
     else:
         raise InputError(f"The array has the shape {stored.shape}, and a table has rows and columns.")
     frame = frame.set_axis(range(len(names)), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
-    return Source(names, lambda *_: frame)
+    return Source(names, lambda _: frame)

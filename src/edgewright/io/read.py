@@ -1,7 +1,6 @@
 """From a file to a table of numbers with labelled rows."""
 
 import fnmatch
-import itertools
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from os import PathLike
@@ -12,48 +11,13 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from edgewright.core.arrays import Floats
-from edgewright.core.errors import EdgewrightError, InputError, SettingError, listing, unknown
-from edgewright.io.formats import open_source
-from edgewright.tables.labels import NUMBER, name_cell, numeric_labels
-from edgewright.tables.limits import check_width
+from edgewright.core.errors import EdgewrightError, InputError, listing, unknown
+from edgewright.io.formats import Source, open_source
+from edgewright.io.options import Options
+from edgewright.io.trimming import blank_columns, summary_rows, without_footer
+from edgewright.tables.labels import name_cell, numeric_labels
+from edgewright.tables.limits import check_size
 from edgewright.tables.numbers import frame_numbers
-
-_SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average", "median", "std", "stdev", "sd", "min", "max"}
-
-
-def _words(given: Any) -> tuple[str, ...]:
-    return tuple(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else (str(given),)
-
-
-@attrs.frozen(kw_only=True)
-class Options:
-    #: The only columns to use, and those to leave out. A name may have the wildcards * and ?.
-    columns: tuple[str, ...] = attrs.field(default=(), converter=_words)
-    drop: tuple[str, ...] = attrs.field(default=(), converter=_words)
-    #: The column that names each row's group.
-    groups: str | None = None
-    sheet: str | None = None
-    #: What marks a gap, beside the usual markers.
-    gap: tuple[str, ...] = attrs.field(default=(), converter=_words)
-    #: Whether the nodes are in the rows.
-    transpose: bool = False
-    log: bool = False
-    log_returns: bool = False
-    #: Whether the file holds a covariance or correlation matrix, of which one triangle will do.
-    covariance: bool = False
-
-    def __attrs_post_init__(self) -> None:
-        given = [name for name in ("log", "log_returns", "covariance") if getattr(self, name)]
-        given = given if len(given) > 1 else [n for n in ("groups", "transpose", "covariance") if getattr(self, n)]
-        if len(given) > 1:
-            raise SettingError(f"The options {listing(given)} do not go together.")
-
-    @classmethod
-    def of(cls, options: dict[str, Any]) -> "Options":
-        for name in options.keys() - attrs.fields_dict(cls).keys():
-            raise unknown("option for reading:", name, attrs.fields_dict(cls))
-        return cls(**{name: value for name, value in options.items() if value is not None})
 
 
 @attrs.frozen(eq=False)
@@ -79,7 +43,7 @@ def read(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
     return table
 
 
-def read_table(path: Path, options: Options = Options()) -> Reading:
+def read_table(path: Path, options: Options) -> Reading:
     try:
         return _read(path, options)
     except EdgewrightError as error:
@@ -87,48 +51,73 @@ def read_table(path: Path, options: Options = Options()) -> Reading:
 
 
 def _read(path: Path, options: Options) -> Reading:
-    source = open_source(path, options.sheet, options.gap)
+    source = open_source(path, options)
     given, remarks = source.names, list(source.remarks)
     names = [name or f"column {k + 1}" for k, name in enumerate(given)]
     grouping = [] if options.groups is None else _matches(names, options.groups, "column for the groups:")[:1]
     by_rows = options.transpose or options.covariance
-    wanted = range(len(names)) if by_rows else _chosen(names, options, remarks)
-    wanted = [k for k in wanted if k not in grouping]
+    wanted = [k for k in (range(len(names)) if by_rows else _chosen(names, options, remarks)) if k not in grouping]
     if not options.transpose:
-        check_width(None, len(wanted) - 1)
+        check_size(0, len(wanted))
         _refuse_repeats([names[k] for k in wanted], "Column names")
-    cells = _without_footer(source.cells(grouping, options.covariance), remarks)
-    if any(given) and not given[-1] and 0 < (last := cells.iloc[:, -1].dropna()).size < len(cells) / 2:
-        raise InputError(f"Line {last.index[0]} has more cells than the header has names.")
-    wanted = [k for k in wanted if given[k] or cells[k].notna().any() or (0 < k < len(names) - 1 and not any(given))]
+    cells = without_footer(source.cells(grouping), remarks)
+    blank = blank_columns(cells, given, remarks)
+    wanted = [k for k in wanted if k not in blank]
     frame = (cells if len(wanted) == len(names) else cells[wanted]).set_axis([names[k] for k in wanted], axis=1)
+    # Where other columns have names, the lack of one labels row numbers.
+    table, places = _numbers(frame, [given[k] if any(given) else names[k] for k in wanted], source, options)
+    # Columns that were not asked for can still label the rows.
+    others = set(range(len(names))) - {*wanted, *grouping} if options.columns else set()
+    texts = [k for k in others if cells[k].dtype.kind not in "biuf"]
+    labels = cells[sorted([*texts, *(wanted[k] for k in places)])].rename(columns=names.__getitem__)
+    if by_rows:
+        return Reading(_by_rows(table, labels, options, remarks), None, tuple(remarks))
+    if len(labels.columns) and len(table) <= len(names) and set(labels.iloc[:, 0]) <= set(names) and len(table) > 1:
+        raise InputError("Its rows have the names of its columns. If it is a matrix, add --covariance --samples N.")
+    groups = _one_spelling(cells[grouping[0]]) if grouping else None
+    if (summaries := summary_rows(table, labels, remarks)).any():
+        table, labels, groups = table[~summaries], labels[~summaries], None if groups is None else groups[~summaries]
+    if options.log_returns:
+        _refuse_repeated_dates(labels, groups)
+    if len(labels.columns):
+        remarks.append(f"Used as row labels, and not as nodes: {listing(labels.columns, 20)}.")
+        table = table.set_axis(pd.MultiIndex.from_frame(labels.reset_index(allow_duplicates=True)))
+    table = _logs(table, groups, options, remarks)
+    groups = None if groups is None else groups.loc[table.index.get_level_values(0)].set_axis(table.index)
+    return Reading(table, groups, tuple(remarks))
+
+
+def _numbers(
+    frame: pd.DataFrame, headings: list[str], source: Source, options: Options
+) -> tuple[pd.DataFrame, list[int]]:
+    """The columns of numbers, and the places of the others."""
     values, labels = frame_numbers(frame, gaps=options.gap, commas=source.decimal_commas)
     for marker in (float(gap.replace(",", ".")) for gap in options.gap if _is_plain_number(gap)):
         values = np.where(values == marker, np.nan, values)
     if options.covariance:
         labels = labels or [0] * (values.shape[1] == len(values) + 1)
     else:
-        headed = [given[k] or ("" if any(given) else names[k]) for k in wanted][: 1 if options.transpose else None]
-        labels = sorted({*labels, *numeric_labels(values[:, : len(headed)], headed)})
+        headings = headings[: 1 if options.transpose else None]
+        labels = sorted({*labels, *numeric_labels(values[:, : len(headings)], headings)})
     table = pd.DataFrame(values, frame.index, frame.columns, copy=False)
-    if labels:
-        table = table.iloc[:, np.setdiff1d(range(len(wanted)), labels)]
-    # Columns that were not asked for can still label the rows.
-    texts = (
-        [k for k in range(len(names)) if k not in (*wanted, *grouping) and cells[k].dtype.kind not in "biuf"]
-        if options.columns
-        else []
-    )
-    marks = cells[sorted([*texts, *(wanted[k] for k in labels)])].rename(columns=names.__getitem__)
-    if by_rows:
-        return Reading(_by_rows(table, marks, options, remarks), None, tuple(remarks))
-    table = table.iloc[: len(table) - _summary_rows(table, marks, remarks)]
-    if len(marks.columns):
-        remarks.append(f"Used as row labels, and not as nodes: {listing(marks.columns, 20)}.")
-        table = table.set_axis(pd.MultiIndex.from_frame(marks.iloc[: len(table)].reset_index(allow_duplicates=True)))
-    groups = cells[grouping[0]].iloc[: len(table)].set_axis(table.index) if grouping else None
-    table = _logs(table, groups, options, remarks)
-    return Reading(table, None if groups is None else groups.loc[table.index], tuple(remarks))
+    return table.iloc[:, np.setdiff1d(range(len(frame.columns)), labels)] if labels else table, labels
+
+
+def _one_spelling(groups: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Labels that differ only in letter case are one group, under the first spelling."""
+    spellings: dict[str, Any] = {}
+    return groups.map({label: spellings.setdefault(str(label).casefold(), label) for label in groups.dropna().unique()})
+
+
+def _refuse_repeated_dates(labels: pd.DataFrame, groups: "pd.Series[Any] | None") -> None:
+    for name, column in labels.items():
+        if column.head(20).astype(str).str.match(r"\d{1,4}[-/.]\d|\d{8}").all():
+            repeats = pd.concat([column, *([] if groups is None else [groups])], axis=1).duplicated()
+            if repeats.mean() > 0.1:
+                raise InputError(
+                    f"The date at {name_cell(labels, int(repeats.argmax()), name)} repeats, so a return would run from "
+                    "one series into another. Name the column that tells them apart with --groups."
+                )
 
 
 def _is_plain_number(text: str) -> bool:
@@ -165,71 +154,38 @@ def _refuse_repeats(names: Iterable[Hashable], kind: str) -> None:
         raise InputError(f"{kind} repeat: {listing(repeated)}.")
 
 
-def _without_footer(cells: pd.DataFrame, remarks: list[str]) -> pd.DataFrame:
-    """Notes below the table fill few cells, and none with a number."""
-    if all(kind.kind in "biuf" for kind in cells.dtypes):
-        return cells
-
-    def is_note(row: int) -> bool:
-        filled = cells.iloc[row].dropna()
-        return len(filled) <= max(1, cells.shape[1] // 3) and not any(
-            NUMBER.fullmatch(str(cell).strip()) for cell in filled
-        )
-
-    notes = list(itertools.takewhile(is_note, range(len(cells) - 1, max(len(cells) - 100, 0), -1)))
-    if notes:
-        remarks.append(f"From {cells.index.name} {cells.index[notes[-1]]} on, it has no numbers.")
-    return cells.iloc[: len(cells) - len(notes)]
-
-
-def _summary_rows(table: pd.DataFrame, marks: pd.DataFrame, remarks: list[str]) -> int:
-    """How many of the last rows hold totals, means or the like. They are no samples."""
-    last = [{str(word).strip(" :.").lower() for word in row} for row in marks.iloc[:-9:-1].to_numpy(object)]
-    count = len(list(itertools.takewhile(_SUMMARY_ROWS.intersection, last)))
-    # SD and Max are also a state and a name, so such rows count only beside a total or a mean.
-    count *= count < len(last) and any(row & {"total", "totals", "sum", "mean", "average"} for row in last[:count])
-    if not count and len(table) > 3 and table.size and table.iloc[-1].any():
-        count = int(all(_is_total(part.to_numpy()) for part in (table.iloc[:, :1], table)))
-    if count:
-        remarks.append(
-            f"From {table.index.name} {table.index[-count]} on, it holds totals or the like, which are left out."
-        )
-    return count
-
-
-def _is_total(values: Floats) -> bool:
-    return np.allclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-4)
-
-
-def _by_rows(table: pd.DataFrame, marks: pd.DataFrame, options: Options, remarks: list[str]) -> pd.DataFrame:
+def _by_rows(table: pd.DataFrame, labels: pd.DataFrame, options: Options, remarks: list[str]) -> pd.DataFrame:
     """A table whose rows are nodes: one to be transposed, or a covariance."""
     word = table.index.name
-    labelled = len(marks.columns) and marks.iloc[:, 0].notna().all()
-    names = [str(name).strip() for name in marks.iloc[:, 0]] if labelled else [f"{word} {k}" for k in table.index]
+    labelled = len(labels.columns) and labels.iloc[:, 0].notna().all()
+    names = [str(name).strip() for name in labels.iloc[:, 0]] if labelled else [f"{word} {k}" for k in table.index]
     if options.covariance:
         table = _square(table, names if labelled else None)
         chosen = _chosen(list(table.columns), options, remarks)
         return table.iloc[chosen, chosen]
     _refuse_repeats(names, "Row names")
-    remarks.append(f"It is transposed{f', with the nodes named by {marks.columns[0]!r}' if labelled else ''}.")
+    remarks.append(f"It is transposed{f', with the nodes named by {labels.columns[0]!r}' if labelled else ''}.")
     table = pd.DataFrame(table.to_numpy().T, table.columns.rename("column"), names)
     return _logs(table.iloc[:, _chosen(names, options, remarks)], None, options, remarks)
 
 
 def _square(table: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:
+    """The whole matrix, with its rows in the order of its columns."""
     if len(table) != table.shape[1]:
-        raise InputError(
-            "A covariance must be square, and this has {} rows and {} columns of numbers.".format(*table.shape)
-        )
+        raise InputError("A covariance must be square, and this has {} rows and {} columns.".format(*table.shape))
     columns, place = list(table.columns), {name.casefold(): k for k, name in enumerate(names or ())}
-    values = table.to_numpy()
-    if all(name.casefold() in place for name in columns):
+    values, strangers = table.to_numpy(copy=True), [name for name in columns if name.casefold() not in place]
+    if not strangers:
         values = values[[place[name.casefold()] for name in columns]]
-    elif names and all(name.startswith("column ") for name in columns):
+    elif len(strangers) < len(columns):
+        raise InputError(f"The columns {listing(strangers)} have no row. Give every node a row and a column.")
+    elif names and all(name.removeprefix("column ").isdigit() for name in columns):
         columns = names
     for triangle in np.triu_indices(len(values), 1), np.tril_indices(len(values), -1):
         if np.isnan(values[triangle]).all():
             values = np.where(np.isnan(values), values.T, values)
+    if np.isnan(values.diagonal()).all() and not (np.abs(values) > 1).any():
+        np.fill_diagonal(values, 1.0)
     return pd.DataFrame(values, columns, columns)
 
 

@@ -146,7 +146,7 @@ def flag(
                 k += 1
         first = last = k
         while k < first + int(0.3 * (p - first)):
-            suspects = 0
+            suspects = quiet = 0
             for j in range(p):
                 suspects += open_[j] * pulls[j] * pulls[j] > cutoff * cutoff * abs(precisions[j])
             if suspects == 0:
@@ -155,6 +155,12 @@ def flag(
             for j in range(p):
                 if open_[j] and pulls[j] * pulls[j] > highest * precisions[j]:
                     worst, highest = j, pulls[j] * pulls[j] / precisions[j]
+            # Bad cells leave many others far smaller than the worst. A long search without them is in a wide row.
+            if k - last >= 24:
+                for j in range(p):
+                    quiet += open_[j] * (25.0 * pulls[j] * pulls[j] < highest * precisions[j])
+                if 3 * quiet < p - k:
+                    break
             distance -= _forget(matrix, worst, k, factor, pulls, precisions)
             taken[k], open_[worst] = worst, 0.0
             k += 1

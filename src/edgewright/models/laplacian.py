@@ -32,13 +32,14 @@ class Laplacian(StencilModel):
         """Each node's strongest neighbours in a ridge inverse of the scatter, and a spanning tree to connect them."""
         p, cost = problem.n_nodes, problem.cost
         lengths = problem.scale + cost.entry
-        if cost.ridge.any():
+        if cost.has_ridge:
             lengths += np.sqrt(cost.ridge)
         chosen = np.zeros(len(lengths), bool)
         kernels.graphs.spanning_tree(lengths, p, chosen)
         inverse = _ridge_inverse(problem.scatter)
-        strengths = np.empty(len(lengths))
+        strengths, diagonal = np.empty(len(lengths)), inverse.diagonal().copy()
         kernels.pairs.pack(inverse, 0.0, -1.0, strengths)
+        del inverse
         strengths[~cost.allowed] = 0.0
         kernels.pairs.best_per_node(strengths, p, _START_NEIGHBOURS, 0.0, chosen)
         edges = np.flatnonzero(chosen)
@@ -46,7 +47,7 @@ class Laplacian(StencilModel):
         values = np.clip(strengths[edges] * problem.scale[edges], 0.01, 1.0) / lengths[edges]
         # Newton's method recovers slowly from a node with too much weight, and quickly from one with too little.
         heads, tails = kernels.pairs.ends_of(edges, p)
-        room = inverse.diagonal() / (np.bincount(heads, values, p) + np.bincount(tails, values, p))
+        room = diagonal / (np.bincount(heads, values, p) + np.bincount(tails, values, p))
         values *= np.minimum(room[heads], room[tails]).clip(0.1, 1.0)
         weights = np.zeros(len(lengths))
         weights[edges] = values * min(1.0, (p - 1) / float(values @ lengths[edges]))

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from edgewright.core.context import Context
+from edgewright.core.data import Samples
 from edgewright.core.errors import PartError
 from edgewright.core.guards import array_from, fault, object_from
 from edgewright.core.joint import joint_terms
@@ -21,7 +22,9 @@ from edgewright.core.transform import Scale
 from edgewright.core.weighting import Weighting
 from edgewright.results.fit import Fit
 from edgewright.results.fits import Fits
+from edgewright.tables import limits
 from edgewright.tables.table import Table
+from edgewright.transforms import AsGiven
 
 #: Groups with the same nodes, by label. A table without groups has the label None.
 Tables = Mapping[Hashable, Table]
@@ -36,6 +39,7 @@ def run(tables: Tables, recipes: Sequence[Recipe]) -> list[Fits]:
     with threads_for(len(first.data.nodes)):
         for recipe in recipes:
             assert recipe.weighting is not None
+            _check_memory(tables, recipe)
             if setting != (setting := (recipe.transform, recipe.model)):
                 scales, outcome = _scales(tables, recipe), None
                 groups = tuple(scale.apply(table.data) for scale, table in zip(scales, tables.values(), strict=True))
@@ -54,6 +58,15 @@ def run(tables: Tables, recipes: Sequence[Recipe]) -> list[Fits]:
             fits = (Fit.of(table, scale, graph, final, selection, notes) for table, scale, graph in own)
             results.append(Fits(zip(tables, fits, strict=True)))
     return results
+
+
+def _check_memory(tables: Tables, recipe: Recipe) -> None:
+    assert recipe.weighting is not None
+    groups = [table.data for table in tables.values()]
+    rows = sum(data.n_samples for data in groups if isinstance(data, Samples))
+    arrays = limits.SEARCH if recipe.selector else limits.LOOP if recipe.weighting.robust else limits.SOLVE
+    copies = 0.2 if recipe.transform == AsGiven() else 1.4
+    limits.check_size(rows, len(groups[0].nodes), arrays * len(groups), copies)
 
 
 def _resolved(context: Context, role: type, part: Any) -> Any:

@@ -47,6 +47,8 @@ def save(fits: Mapping[Hashable, Fit], path: Path) -> None:
 def load(path: str | PathLike[str]) -> Any:
     """The Fit, or the Fits, that `save` or `edgewright fit --out` stored. A folder stands for the fit.npz in it."""
     path = Path(path) / "fit.npz" if Path(path).is_dir() else Path(path)
+    if not path.is_file():
+        raise InputError(f"There is no saved fit at {path}.")
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes(), object_hook=lambda each: _with_arrays(each, archive))

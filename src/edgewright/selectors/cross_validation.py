@@ -44,7 +44,7 @@ class CrossValidation(StrengthSelector):
             rows = np.arange(data.n_samples) if self.contiguous else self._shuffled(data.n_samples)
             parts.append([(np.setdiff1d(rows, held), held) for held in np.array_split(rows, self.folds)])
             evidence = Evidence(data, graph.moments.location, graph.point, graph.moments.cells)
-            judges.append((evidence.completed, graph.moments.weights * data.n_samples))
+            judges.append((evidence.completed(), graph.moments.weights * data.n_samples))
         folds = []
         for fold in zip(*parts, strict=True):
             training, columns = resample(groups, [kept for kept, _ in fold])

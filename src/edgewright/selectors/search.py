@@ -154,11 +154,13 @@ class Trials:
         for strength in np.geomspace(4 * guess, guess / 2, points):
             self.add(float(strength))
         while (top := self.candidates[0]).value < REACH * guess and not path.is_empty(top):
-            if top.value >= 4 * self.best.value and loss(top) > loss(self.best):
+            if top.value > 3.9 * self.best.value and loss(top) > loss(self.best):
                 break
             self.add(2 * top.value)
         while (bottom := self.candidates[-1]).value > guess / REACH and bottom.failure is None:
-            if bottom.value <= self.best.value / 2:
+            # A few more edges can lead on to a better graph, and a small graph costs little to try.
+            crowded = (bottom.edges or 0) > 1.5 * (self.best.edges or 0) + 5
+            if bottom.value < self.best.value / (1.9 if crowded else 3.9):
                 break
             self.add(bottom.value / 2)
         while len(self._tried) < _MOST_CANDIDATES and self.best.failure is None:

@@ -46,7 +46,7 @@ class Glasso(Solver):
         if start is not None and problem.residual(start) <= tol:
             return start
         # A rough solution depends on the order of the sweeps, which must then not depend on that of the columns.
-        rough = tol > 1e-3 or problem.cost.ridge.any()
+        rough = tol > 1e-3 or problem.cost.has_ridge
         best, order = start, problem.node_order if rough else np.arange(problem.n_nodes)
         for real, bold in (np.float32, True), (np.float64, True), (np.float64, False):
             descent, target = _Descent(problem, best, real, order), tol
@@ -80,7 +80,7 @@ class _Descent:
         kernels.pairs.pack_products(self.factors, 0.5, units)
         pairs, slopes, ridge = slice(len(units)), np.empty((p, p), real), np.empty((0, 0), real)
         kernels.pairs.unpack(problem.cost.entry[pairs] * units, 1.0, slopes)
-        if problem.cost.ridge.any():
+        if problem.cost.has_ridge:
             ridge = np.empty((p, p), real)
             kernels.pairs.unpack(problem.cost.ridge[pairs] * units * units, 2.0, ridge)
         whole = _Block(np.arange(p), scatter, slopes, ridge, scatter.copy(), np.zeros_like(scatter), np.ones(p))

@@ -52,6 +52,7 @@ class Newton(Solver):
             if residual <= tol:
                 break
             index = problem.working_set(point, violations, _VIOLATORS_PER_NODE, tol / 2)
+            del violations
             model, better = _QuadraticModel(problem, point, index), None
             # A concave penalty can leave a long, nearly flat valley, along which it pays to lengthen the step.
             creeping = problem.cost.shape is not None and residual > 0.5 * previous
@@ -67,6 +68,8 @@ class Newton(Solver):
                 values = model.solve(0.1 * tol) if can_form else model.descend(0.1 * residual, 200, hold=True)[0]
                 if (better := _line_search(problem, point, index, values, creeping)) is None:
                     break
+            # The model holds the old inverse, which must go before the new one is made.
+            del model
             point, previous = better, residual
         return point
 
@@ -171,6 +174,7 @@ def _line_search(problem: Problem, point: Point, index: Indices, target: Floats,
 
     length = 1.0
     while (best := moved(length))[1] > objective + 0.05 * length * expected + noise:
+        del best
         if (length := length / 2) < 1e-9:
             return None
     while extend and 1 <= length < 1000 and (further := moved(length := 2 * length))[1] < best[1] - noise:

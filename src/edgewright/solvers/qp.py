@@ -39,7 +39,7 @@ class QP(Solver):
         point, p = problem.start(start), problem.n_nodes
         costs, ridge, weights = np.empty((3, p, p))
         kernels.pairs.unpack(problem.linear + problem.cost.entry, 1.0, costs)
-        kernels.pairs.unpack(problem.cost.ridge, 1.0, ridge)
+        kernels.pairs.unpack(problem.cost.ridge.copy(), 1.0, ridge)
         kernels.pairs.unpack(point.parameters, 1.0, weights)
         shuffler = np.random.default_rng(0)
         for count in range(self.max_sweeps):

@@ -37,8 +37,7 @@ class Comparison:
     @cached_property
     def headline(self) -> list[str]:
         """The metrics that the printed tables and the figure show."""
-        named = [name.rpartition(":")[2].replace("-", "_") for name in self.design.description.get("metrics") or ()]
-        wanted = named or ["f_score", "relative_error", "held_out_error"]
+        wanted = self.design.named or ["f_score", "relative_error", "held_out_error"]
         return [name for name in dict.fromkeys(wanted) if name in self.metrics]
 
     @cached_property
@@ -67,10 +66,13 @@ class Comparison:
             (draft / "summary.tex").write_text(self.to_latex(), "utf-8")
             (draft / "record.json").write_text(json.dumps(record, indent=2, default=str), "utf-8")
             if self.headline:
-                drawn = figure(self.summary, self.headline)
+                per_node = "samples_per_node" in self.design.description
+                drawn = figure(self.summary, self.headline, per_node)
                 drawn.savefig(draft / "figure.png")
                 drawn.savefig(draft / "figure.pdf")
-                figure(self.summary, self.metrics, wrap=4).savefig(draft / "all_metrics.png")
+                # Log-densities of different models do not belong on one axis.
+                comparable = [name for name in self.metrics if name != "held_out_log_density"]
+                figure(self.summary, comparable, per_node, wrap=4).savefig(draft / "all_metrics.png")
 
     def _repr_markdown_(self) -> str:
         return self.to_markdown()

@@ -13,14 +13,14 @@ import numpy as np
 
 from edgewright.composing import read_toml
 from edgewright.core.errors import SettingError, listing, unknown
-from edgewright.core.recipe import Recipe
 from edgewright.core.settings import check_number
-from edgewright.planning import plan
 from edgewright.registry import BUILT_IN, get_registry
+from edgewright.study.contestants import NEEDS, Contestant, contestants_of
 from edgewright.study.draws import Call, Generated, Group, Observed, Scenario, spoil
+from edgewright.study.grids import as_list, check_count, combinations
 from edgewright.study.own_data import observed
 
-MAX_FITS, MAX_CELLS = 1_000_000, 10**9
+MAX_CELLS = 10**9
 _DEFAULTS = {"repeats": 10, "tuning_repeats": 3, "seed": 0, "time_limit": 600.0}
 _KEYS = ("graphs", "samples", "samples_per_node", "contamination", "methods", "metrics", "baseline", *_DEFAULTS)
 #: The columns of the results that are not metrics.
@@ -40,47 +40,14 @@ COLUMNS = (
 MEASURES = ("residual", "seconds")
 
 
-@attrs.frozen(eq=False)
-class Candidate:
-    """A method at one point of its grid. Without a grid, that is the method as it is given."""
-
-    settings: Mapping[str, Any]
-    recipe: Recipe
-
-
-@attrs.frozen(eq=False)
-class Contestant:
-    label: str
-    candidates: tuple[Candidate, ...]
-    #: The metric that it is tuned for, if it is tuned against the truth, and 1 to minimise or −1 to maximise that.
-    goal: tuple[str, int] | None
-
-    def at_edge(self, candidate: Candidate) -> list[str]:
-        """The settings whose value is the least or the greatest of three or more, so that a better one may lie beyond."""
-        tried = {
-            name: {c.settings[name] for c in self.candidates}
-            for name, v in candidate.settings.items()
-            if isinstance(v, int | float)
-        }
-        return [
-            k
-            for k, values in tried.items()
-            if len(values) > 2 and candidate.settings[k] in {min(values), max(values)} - {0}
-        ]
-
-    @property
-    def tuning(self) -> str:
-        if self.goal:
-            return f"tuned for {self.goal[0]}"
-        return "self-tuned" if self.candidates[0].recipe.selector else "fixed"
-
-
 @attrs.frozen(eq=False, kw_only=True)
 class Design:
     description: Mapping[str, Any]
     scenarios: tuple[Scenario, ...]
     contestants: tuple[Contestant, ...]
     metrics: Mapping[str, Callable[..., Any]]
+    #: The metrics that the study names.
+    named: list[str]
     #: The method that the others are paired with.
     baseline: str
     repeats: int
@@ -117,9 +84,13 @@ def design_of(description: Mapping[str, Any], folder: Path) -> Design:
 
     spoilers = _each(description, "contamination", _contaminations, ["none"])
     sizes = _each(description, "graphs", lambda item: _sized(item, description, path_of))
-    contestants = _each(description, "methods", lambda item: _contestants(item, metrics, path_of))
+    blind = {name for name, need in NEEDS.items() if not all(need in source.provides for source, _, _ in sizes)}
+    for name in _named(description):
+        if name in NEEDS and not any(NEEDS[name] in source.provides for source, _, _ in sizes):
+            raise SettingError(f"metrics: {name} needs {NEEDS[name]}.")
+    contestants = _each(description, "methods", lambda item: contestants_of(item, metrics, blind, path_of))
     fits = sum(numbers["repeats"] + bool(c.goal) * numbers["tuning_repeats"] * len(c.candidates) for c in contestants)
-    _check_size(fits * len(sizes) * len(spoilers))
+    check_count(fits * len(sizes) * len(spoilers))
     scenarios = tuple(Scenario(source, nodes, n, spoiler) for source, nodes, n in sizes for spoiler in spoilers)
     labels = [each.label for each in contestants]
     for label, count in Counter(labels).items():
@@ -135,6 +106,7 @@ def design_of(description: Mapping[str, Any], folder: Path) -> Design:
         scenarios=scenarios,
         contestants=tuple(contestants),
         metrics=metrics,
+        named=_named(description),
         baseline=baseline,
         inputs=tuple(inputs),
         **numbers,
@@ -149,13 +121,9 @@ def _at(key: object) -> Iterator[None]:
         raise SettingError(f"{key}: {error}") from None
 
 
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
-
-
 def _each(description: Mapping[str, Any], key: str, expand: Callable[[Any], list[Any]], default: Any = ()) -> list[Any]:
     """Expand each entry of a list, of which there must be some."""
-    if not (items := _listed(description.get(key, default))):
+    if not (items := as_list(description.get(key, default))):
         raise SettingError(f"{key}: The study needs at least one.")
     expanded = []
     for number, item in enumerate(items, 1):
@@ -164,36 +132,22 @@ def _each(description: Mapping[str, Any], key: str, expand: Callable[[Any], list
     return expanded
 
 
-def _check_size(fits: int) -> None:
-    if fits > MAX_FITS:
-        raise SettingError(f"That makes {fits:,} fits, and the limit is {MAX_FITS:,}.")
-
-
-def _grid(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Every combination of the values."""
-    values = [[x.item() if isinstance(x, np.generic) else x for x in _listed(each)] for each in settings.values()]
-    if empty := [key for key, each in zip(settings, values, strict=True) if not each]:
-        raise SettingError(f"{listing(empty)} has no values.")
-    _check_size(math.prod(map(len, values)))
-    return [dict(zip(settings, point, strict=True)) for point in itertools.product(*values)]
-
-
 def _calls(role: str, item: Any) -> list[Call]:
     settings = dict(item) if isinstance(item, Mapping) else {"name": item}
     if "name" not in settings:
         raise SettingError(f"It needs the name of a {role}.")
     entry = get_registry().find(role, settings.pop("name"))
     entry.check_settings(settings)
-    return [Call(entry.name, entry.factory, point) for point in _grid(settings)]
+    return [Call(entry.name, entry.factory, point) for point in combinations(settings)]
 
 
 def _contaminations(item: Any) -> list[tuple[Call, ...]]:
     """An entry that is a list applies its kinds in turn."""
-    combinations = list(itertools.product(*(_calls("contamination", each) for each in _listed(item))))
+    sequences = list(itertools.product(*(_calls("contamination", each) for each in as_list(item))))
     rng = np.random.default_rng(0)
-    for call in itertools.chain(*combinations):
+    for call in itertools.chain(*sequences):
         spoil(Group(rng.standard_normal((100, 10)), {}), call, rng)
-    return combinations
+    return sequences
 
 
 def _sized(item: Any, description: Mapping[str, Any], path_of: Callable[[object], Path]) -> list[tuple[Any, ...]]:
@@ -211,7 +165,7 @@ def _sized(item: Any, description: Mapping[str, Any], path_of: Callable[[object]
         generated = map(Generated, _calls("generator", item))
         sources = [(each, each.truths(np.random.default_rng(0)).shape[1]) for each in generated]
     sized = []
-    for (source, nodes), point in itertools.product(sources, _grid({keys[0]: description[keys[0]]})):
+    for (source, nodes), point in itertools.product(sources, combinations({keys[0]: description[keys[0]]})):
         check_number(keys[0], size := point[keys[0]], above=True, whole=keys[0] == "samples")
         samples = size if keys[0] == "samples" else round(size * nodes)
         most = source.most_samples if isinstance(source, Observed) else MAX_CELLS // nodes
@@ -219,6 +173,10 @@ def _sized(item: Any, description: Mapping[str, Any], path_of: Callable[[object]
             raise SettingError(f"{keys[0]} = {size} asks for {samples:,} rows, and it can have 2 to {most:,}.")
         sized.append((source, nodes, samples))
     return sized
+
+
+def _named(description: Mapping[str, Any]) -> list[str]:
+    return [str(name).rpartition(":")[2].replace("-", "_") for name in as_list(description.get("metrics", []))]
 
 
 def _metrics(description: Mapping[str, Any]) -> dict[str, Callable[..., Any]]:
@@ -231,31 +189,3 @@ def _metrics(description: Mapping[str, Any]) -> dict[str, Callable[..., Any]]:
     if taken := metrics.keys() & {*COLUMNS, *MEASURES}:
         raise SettingError(f"metrics: The results already have the columns {listing(taken)}.")
     return {name: metrics[name] for name in (entry.name.replace("-", "_") for entry in entries)}
-
-
-def _contestants(item: Any, metrics: Mapping[str, Any], path_of: Callable[[object], Path]) -> list[Contestant]:
-    """An entry that is tuned for several metrics gives one for each."""
-    data = dict(item) if isinstance(item, Mapping) else {"method": item}
-    label, grid = data.pop("label", None), data.pop("tune", None)
-    goals = [
-        (str(name), sign) for key, sign in (("minimise", 1), ("maximise", -1)) for name in _listed(data.pop(key, []))
-    ]
-    if "recipe" in data:
-        path = path_of(data.pop("recipe"))
-        data, label = read_toml(path) | data, label or path.stem
-    if isinstance(data.get("method"), str):
-        entry = get_registry().find("method", data["method"])
-        label = label or (entry.full_name if ":" in data["method"] else entry.name)
-    if grid is None and goals:
-        raise SettingError("minimise and maximise go with tune, which lists the values to try.")
-    if grid is not None and (not isinstance(grid, Mapping) or not grid):
-        raise SettingError("tune takes values, as in tune = { lambda1 = [0.1, 0.2] }.")
-    for name in {name for name, _ in goals} - metrics.keys():
-        raise unknown("metric to tune for:", name, metrics)
-    if twice := data.keys() & (grid or {}).keys():
-        raise SettingError(f"{listing(twice)} is both given and tuned.")
-    candidates = tuple(Candidate(point, plan(data, point, has_rows=True)) for point in _grid(grid or {}))
-    if not isinstance(label, str):
-        raise SettingError('A recipe of your own needs a label, as in label = "mine".')
-    first = Contestant(label, candidates, grid and (goals[0] if goals else ("relative_error", 1)))
-    return [first, *(Contestant(f"{label}, for {goal[0]}", candidates, goal) for goal in goals[1:])]

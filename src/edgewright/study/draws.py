@@ -12,6 +12,8 @@ from edgewright.core.arrays import Flags, Floats
 from edgewright.core.errors import PartError
 from edgewright.study.metrics import spectrum
 
+TRUE_MATRIX, TRUE_EDGES, HELD_OUT = "a generated graph", "known edges", "held-out rows"
+
 
 @attrs.frozen(eq=False)
 class Call:
@@ -50,6 +52,8 @@ class Generated:
     """Gaussian rows from a random graph."""
 
     generator: Call
+
+    provides = (TRUE_MATRIX, TRUE_EDGES)
 
     @property
     def label(self) -> str:
@@ -93,6 +97,10 @@ class Observed:
     @property
     def seed(self) -> object:
         return "observed"
+
+    @property
+    def provides(self) -> tuple[str, ...]:
+        return (TRUE_EDGES,) * (self.true_edges is not None) + (HELD_OUT,) * (self.held_out > 0)
 
     @property
     def most_samples(self) -> int:

@@ -44,6 +44,10 @@ class Job:
             return {"status": "failed", "reason": f"{type(error).__name__}: {error}"}
         trials = [Trial(each, **group.known) for each, group in zip(fits.values(), groups, strict=True)]
         outcome: Outcome = {"status": "ok" if fits.converged else "not converged", "seconds": seconds}
+        if notes := next(iter(fits.values())).notes:
+            outcome["reason"] = " ".join(notes).replace(
+                "In the group 0: ", "" if len(fits) == 1 else "In the group 0: "
+            )
         for name, metric in self.metrics.items():
             try:
                 scores = [float(score) for score in map(metric, trials) if score is not None]

@@ -10,7 +10,8 @@ from edgewright.core.arrays import Flags
 from edgewright.core.errors import SettingError
 from edgewright.core.settings import check_number
 from edgewright.io.edge_list import read_edges
-from edgewright.io.read import Options, read_table
+from edgewright.io.options import Options
+from edgewright.io.read import read_table
 from edgewright.study.draws import Observed
 from edgewright.tables.groups import split
 

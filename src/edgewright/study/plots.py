@@ -17,9 +17,9 @@ _MOST_PANELS = 12
 _SHARE = re.compile(r"(?<=share=)[\d.e-]+")
 
 
-def figure(summary: pd.DataFrame, metrics: list[str], wrap: int = 3) -> Figure:
+def figure(summary: pd.DataFrame, metrics: list[str], per_node: bool, wrap: int = 3) -> Figure:
     """A panel for each metric and each combination of the other axes."""
-    table, axis = _with_position(summary)
+    table, axis = _with_position(summary, per_node)
     panels = list(table.groupby("panel", sort=False))[:_MOST_PANELS]
     columns = min(len(metrics), wrap)
     rows = math.ceil(len(metrics) / columns)
@@ -45,13 +45,14 @@ def figure(summary: pd.DataFrame, metrics: list[str], wrap: int = 3) -> Figure:
     return drawn
 
 
-def _with_position(summary: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
+def _with_position(summary: pd.DataFrame, per_node: bool) -> tuple[pd.DataFrame, str | None]:
     """Add each row's place along the axis that varies, and the panel that it belongs to."""
     graph, samples, spoiled = summary["graph"], summary["samples"].astype(str) + " rows", summary["contamination"]
     shares, kinds = spoiled.map(_SHARE.findall), spoiled.map(lambda text: _SHARE.sub("x", text))
     if summary.groupby([axis for axis in AXES if axis != "samples"])["samples"].nunique().min() > 1:
         panel = graph + ", contamination: " + spoiled
-        return summary.assign(x=summary["samples"] / summary["nodes"], panel=panel), "samples per node"
+        x = summary["samples"] / (summary["nodes"] if per_node else 1)
+        return summary.assign(x=x, panel=panel), "samples per node" if per_node else "samples"
     if (shares.map(len) == 1).all() and kinds.nunique() < spoiled.nunique():
         panel = graph + ", " + samples + ", contamination: " + kinds
         return summary.assign(x=shares.map(lambda found: float(found[0])), panel=panel), "share x"
@@ -69,7 +70,7 @@ def _curves(axes: Axes, part: pd.DataFrame, metric: str, methods: list[tuple[str
     axes.set(xlabel=axis, ylabel=metric.replace("_", " "), yscale=_scale(part[metric]))
     if part["x"].min() > 0 and part["x"].max() >= 8 * part["x"].min():
         axes.set_xscale("log")
-        axes.set_xticks(ticks := part["x"].unique(), [f"{tick:.3g}" for tick in ticks])
+        axes.set_xticks(ticks := part["x"].unique(), [f"{tick:.6g}" for tick in ticks])
         axes.xaxis.set_minor_locator(ticker.NullLocator())
 
 

@@ -16,7 +16,8 @@ from joblib import Parallel, delayed
 from edgewright.io.write import refuse_overwriting
 from edgewright.parallel import check_jobs, cluster, tracked
 from edgewright.study.comparison import OUTPUTS, Comparison
-from edgewright.study.design import COLUMNS, MEASURES, Candidate, Contestant, Design, design_of, read_design
+from edgewright.study.contestants import Candidate, Contestant
+from edgewright.study.design import COLUMNS, MEASURES, Design, design_of, read_design
 from edgewright.study.draws import Scenario
 from edgewright.study.fingerprint import fingerprint
 from edgewright.study.job import Job

@@ -1,5 +1,6 @@
 """Means, standard errors and paired differences, as a data frame and as tables for a paper."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -17,12 +18,16 @@ _LATEX |= {
 
 def summarise(results: pd.DataFrame, metrics: list[str], baseline: str) -> pd.DataFrame:
     """A difference is the method's score less the baseline's on the same data, where both have one."""
-    keys, draw = [*AXES, "method", "tuning"], [*AXES, "repeat"]
+    keys, draw = [*AXES, "method", "tuning", "settings"], [*AXES, "repeat"]
     paired = results[draw].merge(results.loc[results["method"] == baseline, [*draw, *metrics]], how="left", on=draw)
     differences = (results[metrics] - paired[metrics]).add_suffix("_difference")
     counts = {"fits": results["seconds"].notna(), "failures": results["seconds"].isna()}
     counts["unconverged"] = results["status"] == "not converged"
-    groups = pd.concat([results[[*keys, *metrics]], differences], axis=1).assign(**counts).groupby(keys, sort=False)
+    groups = (
+        pd.concat([results[[*keys, *metrics]], differences], axis=1)
+        .assign(**counts)
+        .groupby(keys, sort=False, dropna=False)
+    )
     scores = [column for name in metrics for column in (name, f"{name}_difference")]
     means, errors = groups[scores].mean(), groups[scores].sem().add_suffix("_se")
     order = [column for name in scores for column in (name, f"{name}_se")]
@@ -68,7 +73,7 @@ def _tables(
             fits = f"{row['fits']} of {row['fits'] + row['failures']}" if row["failures"] else f"{row['fits']}"
             cells = [
                 row["method"],
-                row["tuning"],
+                row["tuning"] + _values(row["settings"]),
                 fits + f", {row['unconverged']} unconverged" * bool(row["unconverged"]),
             ]
             for name in metrics:
@@ -78,6 +83,11 @@ def _tables(
             rows.append([*cells, f"{row['seconds']:.2g}" if row["fits"] else ""])
         title = f"{graph}, {samples} rows, contamination: {contamination}"
         yield escaped(title), [[escaped(cell) for cell in row] for row in rows]
+
+
+def _values(settings: object) -> str:
+    tuned = json.loads(settings) if isinstance(settings, str) else {}
+    return "".join(f", {name}={value}" for name, value in tuned.items())
 
 
 def _estimate(mean: float, error: float, sign: str = "") -> str:

@@ -20,9 +20,11 @@ NUMBER = re.compile(
 GAP_MARKERS = frozenset(
     ("", "-", "--", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "missing")
 )
-_WITH_UNIT = re.compile(rf"[<>]? ?({NUMBER.pattern}) [^\d\s]+|[<>] ?({NUMBER.pattern})")
-_INDEX_NAME = re.compile(r"|unnamed: \d+|\.\.\.1|(.*[ _.])?id|index|row|(row|sample|case)[ _.]?(no|number)?\.?|#|no\.")
-_TIME_NAME = re.compile(r"date|day|year|time|timestamp|date[ _.]?time")
+_WITH_UNIT = re.compile(rf"[<>]? ?({NUMBER.pattern})(?<![.)]) [^\d\s]+|[<>] ?({NUMBER.pattern})")
+_INDEX_NAME = re.compile(r"|unnamed \d+|(.* )?id|index|(row|sample|case|subject|participant|patient)( no| number)?|no")
+_TIME_NAME = re.compile(
+    r"(date|time|date ?time|timestamp|elapsed( time)?|year|month|week|day|hour)( (ms|s|sec|min|h|utc))?"
+)
 _DATE_FORMATS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
@@ -48,7 +50,11 @@ def column_numbers(column: "pd.Series[Any]", gaps: Collection[str] = (), commas:
     if len(stray) > count and not spoiled and (count == 0 or stray.nunique() > 1):
         return None
     word, place = stray.iloc[0], name_cell(stray, 0, column.name)
-    remedy = "Save the numbers without grouping or units" if spoiled else "Correct it, or name it as a gap marker"
+    remedy = (
+        "Save the numbers without units, and without grouping unless you name the mark with --decimal"
+        if spoiled
+        else "Correct it, or name it as a gap marker"
+    )
     raise InputError(f"{word!r} at {place} is not a plain number. {remedy}.")
 
 
@@ -56,12 +62,21 @@ def numeric_labels(values: Floats, names: Sequence[Hashable]) -> list[int]:
     """The places of the columns that number the rows, or that hold dates such as 20240131."""
     if len(values) < 3:
         return []
-    folded = [str(name).strip().casefold() for name in names]
-    named = np.array([bool(_INDEX_NAME.fullmatch(name) or _TIME_NAME.fullmatch(name)) for name in folded], bool)
+    folded = [_words_of(name) for name in names]
+    named = np.array(
+        [bool(name.endswith("id") or _INDEX_NAME.fullmatch(name) or _TIME_NAME.fullmatch(name)) for name in folded],
+        bool,
+    )
     head = values[:3]
     with np.errstate(invalid="ignore"):
         suspects = named | (np.diff(head, axis=0) == 1).all(axis=0) | ((head >= 19000101) & (head % 1 == 0)).all(axis=0)
     return [int(k) for k in np.flatnonzero(suspects) if _labels_rows(values[:, k], folded[k], first=k == 0)]
+
+
+def _words_of(name: Hashable) -> str:
+    """In lower case, and without a unit in brackets: "Time (s)" is "time", and "PatientID" is "patient id"."""
+    spaced = re.sub(r"[(\[].*[)\]]|(?<=[a-z])(?=[A-Z])|[\W_]", " ", str(name)) if isinstance(name, str) else "?"
+    return " ".join(spaced.casefold().split()) or ("" if name in ("", "#") else "?")
 
 
 def _labels_rows(column: Floats, name: str, first: bool) -> bool:
@@ -71,18 +86,16 @@ def _labels_rows(column: Floats, name: str, first: bool) -> bool:
     if len(column) < 3:
         return False
     steps, whole = np.diff(column), not (column % 1).any()
-    if (
-        _TIME_NAME.fullmatch(name)
-        and ((steps > 0).all() or (steps < 0).all())
-        and (whole or first or len(column) >= 10)
-    ):
+    ordered = steps.any() and ((steps >= 0).all() or (steps <= 0).all()) and (whole or first or len(column) >= 10)
+    if _TIME_NAME.fullmatch(name) and (ordered or (whole and name in ("date", "year"))):
         return True
     if not whole:
         return False
     # Rows that were dropped leave holes in the numbering.
     if (steps > 0).all() and (steps == 1).mean() >= 0.8 and (first or len(column) >= 10):
         return True
-    if _INDEX_NAME.fullmatch(name) and (len(np.unique(column)) == len(column) or (name and len(column) >= 10)):
+    distinct, long = len(np.unique(column)) == len(column), len(column) >= 10
+    if (_INDEX_NAME.fullmatch(name) and (distinct or (name and long))) or (name.endswith("id") and distinct and long):
         return True
     if not 19000101 <= column.min() <= column.max() < 1e14 or not (form := _DATE_FORMATS.get(len(f"{column[0]:.0f}"))):
         return False

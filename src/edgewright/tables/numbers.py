@@ -8,7 +8,7 @@ import numpy as np
 from edgewright.core.arrays import Floats, Nodes
 from edgewright.core.errors import InputError, listing
 from edgewright.tables.labels import column_numbers
-from edgewright.tables.limits import check_width
+from edgewright.tables.limits import check_size
 
 
 def is_polars(given: Any) -> bool:
@@ -33,10 +33,10 @@ def numbers(given: Any) -> tuple[Floats, Nodes, list[int]]:
             "Expected an array or data frame with samples in rows and nodes in columns, not something with "
             f"{given.ndim} dimension(s). For a file, pass ew.read(path)."
         )
-    check_width(*given.shape)
+    check_size(len(given), given.shape[1])
     if isinstance(given, np.ndarray):
         if given.dtype.kind in "biuf":
-            return np.ascontiguousarray(given, dtype=float), tuple(range(given.shape[1])), []
+            return np.asarray(given, dtype=float), tuple(range(given.shape[1])), []
         if given.dtype.kind not in "OUS":
             raise InputError(f"The table holds {given.dtype} values, not real numbers.")
         import pandas as pd
@@ -46,7 +46,7 @@ def numbers(given: Any) -> tuple[Floats, Nodes, list[int]]:
     if len(set(columns)) < len(columns):
         raise InputError(f"Column names repeat: {listing(name for name, n in Counter(columns).items() if n > 1)}.")
     values, labels = frame_numbers(given)
-    return np.ascontiguousarray(values), columns, labels
+    return values, columns, labels
 
 
 def frame_numbers(frame: Any, **options: Any) -> tuple[Floats, list[int]]:

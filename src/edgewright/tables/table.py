@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from edgewright import kernels
-from edgewright.core.arrays import Flags, Floats, Nodes
+from edgewright.core.arrays import Flags, Floats, Nodes, row_blocks
 from edgewright.core.data import Covariance, Data, Samples
 from edgewright.core.errors import InputError, listing
 from edgewright.core.settings import check_number
@@ -69,8 +69,10 @@ def samples_table(given: Any) -> Table:
     if not np.isnan(kept.sum()):
         return Table(Samples(kept, nodes), columns, None, (), (), *named)
     seen = ~np.isnan(kept)
-    empty, counts = np.asarray(~seen.any(axis=1)), seen.astype(np.float32)
-    strangers = tuple((nodes[i], nodes[j]) for i, j in np.argwhere(np.triu(counts.T @ counts == 0)))
+    empty, together = np.asarray(~seen.any(axis=1)), np.zeros((len(nodes),) * 2, np.float32)
+    for block in (seen[rows].astype(np.float32) for rows in row_blocks(*seen.shape)):
+        together += block.T @ block
+    strangers = tuple((nodes[i], nodes[j]) for i, j in np.argwhere(np.triu(together == 0)))
     notes = []
     if empty.any():
         rows = [name_row(given, row) for row in np.flatnonzero(empty)]
@@ -97,8 +99,7 @@ def covariance_table(given: Any, n_samples: float) -> Table:
     varies = matrix.diagonal() > 0
     varies[~varies] = np.nan_to_num(matrix[~varies]).any(axis=1)
     nodes = _kept_nodes(columns, varies)
-    if not varies.all():
-        matrix = matrix[np.ix_(varies, varies)]
+    matrix = np.ascontiguousarray(matrix if varies.all() else matrix[np.ix_(varies, varies)])
     if not np.isfinite(matrix.sum()):
         row, column = np.argwhere(~np.isfinite(matrix))[0]
         raise InputError(f"The covariance of {nodes[row]!r} and {nodes[column]!r} is {matrix[row, column]}.")
@@ -127,9 +128,10 @@ def _row_labels(given: Any, labels: list[int]) -> RowLabels:
 def _kept_nodes(columns: Nodes, varies: Flags) -> Nodes:
     nodes = tuple(name for name, keep in zip(columns, varies, strict=True) if keep)
     if len(nodes) < 2:
-        flat = f"; {listing(name for name in columns if name not in nodes)} are empty, constant or labels"
+        flat = f"; {listing(name for name in columns if name not in nodes)} are empty or constant, or labels"
         raise InputError(
-            f"A graph needs at least 2 columns that vary, and there are {len(nodes)}{'' if varies.all() else flat}."
+            f"A graph needs at least 2 columns that vary, and there are {len(nodes)}{'' if varies.all() else flat}. "
+            "Each node needs a column of its own."
         )
     return nodes
 

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from edgewright import kernels
-from edgewright.core.arrays import Flags, row_blocks
+from edgewright.core.arrays import Flags, Floats
 from edgewright.core.context import Context
 from edgewright.core.data import Moments, Samples
 from edgewright.core.evidence import Evidence
@@ -35,20 +35,21 @@ class Cellwise(Weighting):
         if evidence.cells is None:
             return trust
         # A row that is mostly bad cells is a bad row, though what is left of it may look ordinary.
-        sound = evidence.cells.mean(axis=1) <= evidence.samples.observed_share / 2
+        sound = evidence.cells.sum(axis=1) <= evidence.samples.observed_share * len(evidence.location) / 2
         return attrs.evolve(trust, weights=trust.weights * sound)
 
     def find_cells(self, evidence: Evidence) -> Flags:
         samples, matrix = evidence.samples, evidence.matrix
-        flags, testable = samples.wild_cells.copy(), ~samples.irregular
-        known = flags.copy() if samples.gaps is None else flags | samples.gaps
+        flags, testable = np.empty(samples.values.shape, bool), ~samples.irregular
         cutoff, rank = self.cutoff or self._cutoff(evidence), evidence.point.model.rank(len(matrix))
-        for rows in row_blocks(*flags.shape) if testable.any() else ():
+        for rows in samples.blocks:
+            flags[rows] = wild = samples.wild_cells(rows)
+            known = wild if samples.gaps is None else wild | samples.gaps[rows]
             residuals = samples.values[rows] - evidence.location
-            residuals[known[rows]] = 0.0
-            products = residuals @ matrix
+            residuals[known] = 0.0
+            products = evidence.times_matrix(residuals)
             distances = np.vecdot(products, residuals)
-            kernels.cells.flag(matrix, known[rows], testable, products, distances, rank, cutoff, flags[rows])
+            kernels.cells.flag(matrix, known, testable, products, distances, rank, cutoff, flags[rows])
         return flags
 
     def _cutoff(self, evidence: Evidence) -> float:
@@ -59,9 +60,14 @@ class Cellwise(Weighting):
     def opening(self, samples: Samples) -> Moments:
         """Nearly every row may hold a bad cell, so the start pulls extreme cells in instead of dropping their rows."""
         centre, reach = samples.profile.centre, np.where(samples.irregular, np.inf, 3 * samples.profile.spread)
-        values = np.where(samples.wild_cells, centre, np.clip(samples.values, centre - reach, centre + reach))
-        moments = samples.rough_moments(samples.central_rows.astype(float), values)
-        return attrs.evolve(moments, cells=np.abs(samples.values - centre) > 4 / 3 * reach)
+        far = np.empty(samples.values.shape, bool)
+        for rows in samples.blocks:
+            far[rows] = np.abs(samples.values[rows] - centre) > 4 / 3 * reach
+
+        def pulled_in(rows: slice) -> Floats:
+            return np.where(samples.wild_cells(rows), centre, samples.values[rows].clip(centre - reach, centre + reach))
+
+        return attrs.evolve(samples.rough_moments(samples.central_rows.astype(float), pulled_in), cells=far)
 
     @property
     def penalty_factor(self) -> float:

@@ -27,7 +27,8 @@ class L1Mahalanobis(Mahalanobis):
     kappa: Chosen = setting(units=True)
 
     def log_weights(self, evidence: Evidence) -> Floats:
-        norms = kernels.rows.l1_distances(evidence.completed, evidence.location)
+        blocks = map(evidence.completed, evidence.samples.blocks)
+        norms = np.concatenate([kernels.rows.l1_distances(block, evidence.location) for block in blocks])
         return np.asarray(super().log_weights(evidence) - self.kappa * norms)
 
     def resolve(self, context: Context) -> Self:

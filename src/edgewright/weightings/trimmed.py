@@ -73,7 +73,8 @@ def _stuck_rows(samples: Samples) -> Flags:
     if not 0 < stuck.sum() < n / 2:
         return np.zeros(n, bool)
     # In a continuous column no value is common, and so rows do not repeat by chance.
-    others = np.sort(samples.with_gaps()[~stuck], axis=0)
+    ranked = np.argsort(samples.radii)
+    others = np.sort(samples.with_gaps(rows=ranked[~stuck[ranked]][:: n // 20_000 + 1]), axis=0)
     run = max(len(others) // 10, _SMALLEST_CLUMP)
     discrete = (others[run:] == others[:-run]).any(axis=0) | samples.profile.coarse
     return stuck if 2 * discrete.sum() <= len(discrete) else np.zeros(n, bool)

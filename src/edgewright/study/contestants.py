@@ -1,0 +1,110 @@
+"""The methods of a study, with the grids on which they are tuned."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from edgewright.composing import read_toml
+from edgewright.core.edges import RULES
+from edgewright.core.errors import SettingError, listing, unknown
+from edgewright.core.recipe import Recipe
+from edgewright.planning import plan
+from edgewright.registry import get_registry
+from edgewright.study.draws import HELD_OUT, TRUE_EDGES, TRUE_MATRIX
+from edgewright.study.grids import as_list, combinations
+
+#: What each built-in metric is judged by.
+NEEDS = {
+    **dict.fromkeys(("relative_error", "kl_loss"), TRUE_MATRIX),
+    **dict.fromkeys(("f_score", "precision", "recall", "matthews"), TRUE_EDGES),
+    **dict.fromkeys(("held_out_error", "held_out_log_density"), HELD_OUT),
+}
+
+
+@attrs.frozen(eq=False)
+class Candidate:
+    """A method at one point of its grid. Without a grid, that is the method as it is given."""
+
+    settings: Mapping[str, Any]
+    recipe: Recipe
+
+
+@attrs.frozen(eq=False)
+class Contestant:
+    label: str
+    candidates: tuple[Candidate, ...]
+    #: The metric that it is tuned for, if it is tuned against the truth, and 1 to minimise or −1 to maximise that.
+    goal: tuple[str, int] | None
+
+    def at_edge(self, candidate: Candidate) -> list[str]:
+        """The settings at an end of three or more values, other than 0, so that a better value may lie beyond."""
+        tried = {
+            name: {c.settings[name] for c in self.candidates}
+            for name, v in candidate.settings.items()
+            if isinstance(v, int | float)
+        }
+        return [
+            k
+            for k, values in tried.items()
+            if len(values) > 2 and candidate.settings[k] in {min(values), max(values)} - {0}
+        ]
+
+    @property
+    def tuning(self) -> str:
+        if self.goal:
+            return f"tuned for {self.goal[0]}"
+        return "self-tuned" if self.candidates[0].recipe.selector else "fixed"
+
+
+def _flattened(grid: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML makes a table of the key `weighting.nu`."""
+    flat: dict[str, Any] = {}
+    for key, values in grid.items():
+        nested = isinstance(values, Mapping) and "name" not in values
+        flat |= {f"{key}__{inner}": each for inner, each in _flattened(values).items()} if nested else {key: values}
+    return flat
+
+
+def _goals(data: dict[str, Any], metrics: Mapping[str, Any], blind: set[str]) -> list[tuple[str, int]]:
+    signs = {"minimise": 1, "minimize": 1, "maximise": -1, "maximize": -1}
+    goals = [(str(name).replace("-", "_"), sign) for key, sign in signs.items() for name in as_list(data.pop(key, []))]
+    for name, sign in goals:
+        if name not in metrics:
+            raise unknown("metric to tune for:", name, metrics)
+        if name in blind:
+            raise SettingError(f"{name} needs {NEEDS[name]}, which some of the graphs lack.")
+        if name in NEEDS and (sign == 1) != name.endswith(("error", "loss")):
+            raise SettingError(f"That would tune for the worst {name}. Swap minimise and maximise.")
+    return goals
+
+
+def contestants_of(
+    item: Any, metrics: Mapping[str, Any], blind: set[str], path_of: Callable[[object], Path]
+) -> list[Contestant]:
+    """An entry that is tuned for several metrics gives one for each."""
+    data = dict(item) if isinstance(item, Mapping) else {"method": item}
+    label, grid = data.pop("label", None), data.pop("tune", None)
+    goals = _goals(data, metrics, blind)
+    if "recipe" in data:
+        path = path_of(data.pop("recipe"))
+        data, label = read_toml(path) | data, label or path.stem
+    if isinstance(data.get("method"), str):
+        entry = get_registry().find("method", data["method"])
+        label = label or (entry.full_name if ":" in data["method"] else entry.name)
+    if grid is None and goals:
+        raise SettingError("minimise and maximise go with tune, which lists the values to try.")
+    if grid is not None and (not isinstance(grid, Mapping) or not grid):
+        raise SettingError("tune takes values, as in tune = { lambda1 = [0.1, 0.2] }.")
+    grid = grid and _flattened(grid)
+    if listed := [key for key, value in data.items() if key not in (*RULES, "penalty") and isinstance(value, list)]:
+        raise SettingError(f"To try several values of {listed[0]}, write tune = {{ {listed[0]} = [...] }}.")
+    if twice := data.keys() & (grid or {}).keys():
+        raise SettingError(f"{listing(twice)} is both given and tuned.")
+    candidates = tuple(Candidate(point, plan(data, point, has_rows=True)) for point in combinations(grid or {}))
+    if not isinstance(label, str):
+        raise SettingError('A recipe of your own needs a label, as in label = "mine".')
+    usual = [goal for goal in (("relative_error", 1), ("f_score", -1)) if goal[0] not in blind]
+    first = Contestant(label, candidates, [*goals, *usual, ("held_out_error", 1)][0] if grid else None)
+    return [first, *(Contestant(f"{label}, for {goal[0]}", candidates, goal) for goal in goals[1:])]
