@@ -23,7 +23,11 @@ def stopping_time(arguments, delay):
         time.sleep(delay)
         assert process.poll() is None
         process.send_signal(signal.SIGINT)
-        return once(process.wait)
+        try:
+            return once(lambda: process.wait(20))
+        except subprocess.TimeoutExpired:
+            process.kill()
+            return 20
 
 
 def run(rng):

@@ -145,3 +145,12 @@ def test_cellwise_gamma_lasso_withstands_bad_cells_that_ruin_glasso(rng):
         > 0.9
         > f_score(ew.fit(data, "glasso").matrix, truth) + 0.3
     )
+
+
+@pytest.mark.parametrize("share", [0.05, 0.12])
+def test_bad_cells_are_found_in_long_rows_beside_wide_ones(share, rng):
+    data, bad = contamination.cells(ref.chain(1000, 400, rng), rng, share)
+    data[:50] = 5 * rng.standard_normal((50, 400))
+    fit = ew.fit(data)
+    assert fit.outlier_cells[50:][bad[50:]].mean() > 0.95
+    assert fit.outlier_rows[:50].all()

@@ -45,7 +45,7 @@ def test_lasso_matches_a_search_over_all_signs(noise, seed):
 
     best = min((on_face(np.array(signs)) for signs in itertools.product([-1, 0, 1], repeat=4)), key=objective)
     values = np.zeros(4)
-    kernels.blocks.lasso(hessian, pull.copy(), slopes, nonnegative, values, 1e-11)
+    kernels.blocks.lasso(hessian, pull.copy(), slopes, nonnegative, values, 1e-11, np.zeros(1, bool))
     np.testing.assert_allclose(values, best, rtol=1e-4, atol=1e-6)
 
 

@@ -211,7 +211,7 @@ def test_names_of_times_and_identifiers(name):
 
 def test_the_decimal_mark_settles_grouped_digits(tmp_path):
     (path := tmp_path / "table.tsv").write_text("a\tb\n1,200\t7\n6,543\t2\n2,001\t5\n")
-    with pytest.raises(ew.InputError, match=r"'1,200' could be .* line 2, column 1"):
+    with pytest.raises(ew.InputError, match=r"'1,200' could be .* line 2"):
         ew.read(path)
     assert [ew.read(path, decimal=mark).a.iloc[0] for mark in ".,"] == [1200, 1.2]
 
@@ -243,3 +243,15 @@ def test_what_would_be_misread_is_refused(text, options, message, tmp_path):
 def test_group_labels_in_another_letter_case_are_one_group(tmp_path):
     FRAME.assign(arm=["ctl", "Ctl ", "drug", "DRUG"] * 20).to_csv(tmp_path / "table.csv", index=False)
     assert list(ew.read(tmp_path / "table.csv", groups="arm").arm.unique()) == ["ctl", "drug"]
+
+
+def test_faults_far_down_a_file_that_pandas_reads_in_pieces(tmp_path):
+    lines, path = ["a;b;c", *["1,5;2,25;3,125"] * 700_000], tmp_path / "long.csv"
+    path.write_text("\n".join([*lines, "1,5;-;3,5", ""]))
+    assert ew.read(path).b.sum() == 2.25 * 700_000
+    path.write_text("\n".join([f"{line};x" for line in lines] + ["1;2;3;é"]), "cp1252")
+    assert ew.read(path).index[-1] == (700_002, "é")
+    for last, message in ("1,5;x;3,5", "'x' at line 700002"), ("1;2;3;4", "line 700002"), ("1;2", "Line 700002"):
+        path.write_text("\n".join([*lines, last, "1;2;3"]))
+        with pytest.raises(ew.InputError, match=message):
+            ew.read(path)

@@ -4,13 +4,13 @@ import csv
 from pathlib import Path
 
 from edgewright.core.errors import InputError, unknown
-from edgewright.io.formats import text_opener
+from edgewright.io.text import Text
 
 
 def read_edges(path: Path, nodes: list[str]) -> list[tuple[int, int]]:
     """The pairs in the columns `source` and `target` of a text file, or else in its first two, as places in `nodes`."""
     place = {name.casefold(): k for k, name in enumerate(nodes)} | {name: k for k, name in enumerate(nodes)}
-    with text_opener(path)() as text:
+    with Text.of_file(path).open() as text:
         lines = text.readlines()
     separator = max(",;\t", key="".join(lines).count)
     rows = [

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from edgewright.core.errors import InputError, listing, unknown
-from edgewright.io.delimited import NOT_TEXT, Layout, Opener
+from edgewright.io.delimited import Layout
 from edgewright.io.options import Options
+from edgewright.io.text import Text
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -40,22 +41,11 @@ def open_source(path: Path, options: Options) -> Source:
         raise InputError("It is not a workbook, so it has no sheet to choose.")
     if suffix in (".parquet", ".pq", ".npy"):
         return _binary(path, suffix)
-    return _text(text_opener(path), options)
+    return _text(Text.of_file(path), options)
 
 
-def text_opener(path: Path) -> Opener:
-    from charset_normalizer import from_path
-
-    readings = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-    # A table has too few words to judge by language. Bytes that form multi-byte characters hardly do so by chance.
-    if (best := max(readings, key=lambda reading: reading.multi_byte_usage, default=None)) is None:
-        raise InputError(NOT_TEXT)
-    encoding = best.encoding.replace("utf_8", "utf_8_sig")
-    return lambda: path.open(encoding=encoding)
-
-
-def _text(opened: Opener, options: Options, *separators: str) -> Source:
-    layout = Layout.of(opened, options, *separators)
+def _text(text: Text, options: Options, *separators: str) -> Source:
+    layout = Layout.of(text, options, *separators)
     remarks = layout.header.remarks + ("It has decimal commas.",) * layout.decimal_commas
     return Source(layout.header.names, layout.cells, layout.decimal_commas, remarks)
 
@@ -79,7 +69,7 @@ def _workbook(path: Path, options: Options) -> Source:
     except CalamineError as error:
         raise InputError(f"This is not a workbook that can be read ({error}).") from None
     csv.writer(text := io.StringIO(), delimiter="\t").writerows(map(_spelled, row) for row in rows)
-    source = _text(lambda: io.StringIO(text.getvalue(), newline=None), attrs.evolve(options, decimal=None), "\t")
+    source = _text(Text(text.getvalue().encode()), attrs.evolve(options, decimal=None), "\t")
     remarks = (f"The sheet is {name!r}, of {listing(names)}.",) * (len(names) > 1)
     return attrs.evolve(source, remarks=remarks + source.remarks)
 

@@ -12,7 +12,7 @@ from edgewright.tables.labels import NUMBER
 
 Rows = list[list[str]]
 #: A row's first cells say enough about its kind.
-SAMPLED_CELLS = 200
+SAMPLED_CELLS = 40
 _LABEL_NAMES = re.compile(r"(?i)date|time|day|id|name|sample|subject|country|gene|probe")
 
 
@@ -52,7 +52,7 @@ def find_header(rows: Rows, gaps: Collection[str], has_header: bool | None) -> H
 
 
 def is_all_text(row: list[str]) -> bool:
-    return not any(NUMBER.fullmatch(cell) for cell in row)
+    return not any(map(NUMBER.fullmatch, row))
 
 
 def _numbers_in(row: list[str]) -> int:

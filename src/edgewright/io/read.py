@@ -14,6 +14,7 @@ import pandas as pd
 from edgewright.core.errors import EdgewrightError, InputError, listing, unknown
 from edgewright.io.formats import Source, open_source
 from edgewright.io.options import Options
+from edgewright.io.text import NOT_TEXT
 from edgewright.io.trimming import blank_columns, summary_rows, without_footer
 from edgewright.tables.labels import name_cell, numeric_labels
 from edgewright.tables.limits import check_size
@@ -48,6 +49,8 @@ def read_table(path: Path, options: Options) -> Reading:
         return _read(path, options)
     except EdgewrightError as error:
         raise type(error)(f"{path}: {error}") from None
+    except UnicodeError:
+        raise InputError(f"{path}: {NOT_TEXT}") from None
 
 
 def _read(path: Path, options: Options) -> Reading:
@@ -81,7 +84,7 @@ def _read(path: Path, options: Options) -> Reading:
         _refuse_repeated_dates(labels, groups)
     if len(labels.columns):
         remarks.append(f"Used as row labels, and not as nodes: {listing(labels.columns, 20)}.")
-        table = table.set_axis(pd.MultiIndex.from_frame(labels.reset_index(allow_duplicates=True)))
+        table = table.set_axis(_index_of(labels))
     table = _logs(table, groups, options, remarks)
     groups = None if groups is None else groups.loc[table.index.get_level_values(0)].set_axis(table.index)
     return Reading(table, groups, tuple(remarks))
@@ -101,6 +104,13 @@ def _numbers(
         labels = sorted({*labels, *numeric_labels(values[:, : len(headings)], headings)})
     table = pd.DataFrame(values, frame.index, frame.columns, copy=False)
     return table.iloc[:, np.setdiff1d(range(len(frame.columns)), labels)] if labels else table, labels
+
+
+def _index_of(labels: pd.DataFrame) -> pd.MultiIndex:
+    """The lines and the labels. pandas' own constructors would sort each, which takes longer than the reading."""
+    coded: list[Any] = [(np.arange(len(labels)), labels.index), *(pd.factorize(each) for _, each in labels.items())]
+    codes, levels = zip(*coded, strict=True)
+    return pd.MultiIndex(levels, codes, names=[labels.index.name, *labels.columns], verify_integrity=False)
 
 
 def _one_spelling(groups: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -46,7 +46,9 @@ def blank_columns(cells: pd.DataFrame, names: list[str], remarks: list[str]) -> 
 def summary_rows(table: pd.DataFrame, labels: pd.DataFrame, remarks: list[str]) -> Flags:
     flags = np.zeros(len(table), bool)
     for _, column in labels.select_dtypes(["object", "string"]).items():
-        flags |= column.astype("string").str.strip(" :.").str.lower().isin(_TOTALS).to_numpy()
+        words = column.astype("string")
+        suspects = np.flatnonzero((words.str.len() < 15).fillna(False))
+        flags[suspects] |= words.iloc[suspects].str.strip(" :.").str.lower().isin(_TOTALS).to_numpy()
     last = [{str(word).strip(" :.").lower() for word in row} for row in labels.iloc[:-12:-1].to_numpy(object)]
     count = len(list(itertools.takewhile((_SUMS | _STATISTICS).intersection, last)))
     # SD and Max are also a state and a name, so such rows count only beside a total or a mean.

@@ -1,4 +1,7 @@
-"""Descent on one node's edges at a time, and the small dense lasso that each such block comes down to."""
+"""Descent on one node's edges at a time, and the small dense lasso that each such block comes down to.
+
+These can run for minutes, so they are called through `stoppable`, and return early once `stop` is set.
+"""
 
 import numpy as np
 
@@ -71,7 +74,9 @@ def _solve_on_support(hessian: Array, pull: Array, slopes: Array, nonnegative: A
 
 
 @kernel
-def lasso(hessian: Array, pull: Array, slopes: Array, nonnegative: Array, values: Array, tol: float) -> None:
+def lasso(
+    hessian: Array, pull: Array, slopes: Array, nonnegative: Array, values: Array, tol: float, stop: Array
+) -> None:
     """Minimise a convex quadratic plus Σ slopes·|values| in place. `pull` is minus its gradient at `values`.
 
     Coordinate descent does most blocks in a few passes. Where it crawls, an exact solve on the support takes over.
@@ -93,7 +98,7 @@ def lasso(hessian: Array, pull: Array, slopes: Array, nonnegative: Array, values
                 worst = max(worst, abs(step) * curvature)
                 for f in range(k):
                     pull[f] -= step * hessian[e, f]
-        if worst <= tol:
+        if worst <= tol or stop[0]:
             return
         if round_ % patience == 0:
             _solve_on_support(hessian, pull, slopes, nonnegative, values)
@@ -129,6 +134,7 @@ def glasso_sweep(
     pivots: Array,
     tol: float,
     relaxation: float,
+    stop: Array,
 ) -> float:
     """Update each column of W = `covariance` by a lasso regression on the others, on the correlation scale.
 
@@ -166,7 +172,9 @@ def glasso_sweep(
                 for c in range(k):
                     total += block[r, c] * values[c]
                 pull[r] = target[active[r]] - total
-            lasso(block, pull[:k], bounds[:k], nonnegative[:k], values[:k], tol)
+            lasso(block, pull[:k], bounds[:k], nonnegative[:k], values[:k], tol, stop)
+            if stop[0]:
+                return np.inf
             kept = 0
             for r in range(k):
                 beta[active[r]] = values[r]
@@ -255,7 +263,9 @@ def _subtract_outer(matrix: Array, gains: Array, vectors: Array) -> None:
 
 
 @kernel
-def laplacian_sweep(inverse: Array, costs: Array, ridge: Array, weights: Array, order: Array, tol: float) -> None:
+def laplacian_sweep(
+    inverse: Array, costs: Array, ridge: Array, weights: Array, order: Array, tol: float, stop: Array
+) -> None:
     """Minimise over each node's edges in turn by non-negative QPs, keeping Q = `inverse` current by Woodbury."""
     p = len(inverse)
     active, excess = np.empty(p, np.int64), np.empty(p)
@@ -290,7 +300,9 @@ def laplacian_sweep(inverse: Array, costs: Array, ridge: Array, weights: Array, 
                 block[r, r] += ridge[i, j] / units[r] ** 2
                 pull[r] = 1.0 - (costs[i, j] + ridge[i, j] * weights[i, j]) / units[r]
                 before[r] = after[r] = weights[i, j] * units[r]
-            lasso(block, pull, no_slopes[:k], nonnegative[:k], after, tol)
+            lasso(block, pull, no_slopes[:k], nonnegative[:k], after, tol, stop)
+            if stop[0]:
+                return
             decrement = 0.0
             for r in range(k):
                 for c in range(k):

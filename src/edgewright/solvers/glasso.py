@@ -131,7 +131,9 @@ class _Descent:
                 relaxation, last = block.relaxation if bold else 1.0, block.change
                 given = block.scatter, block.slopes, block.ridge, positive
                 state = block.covariance, block.coefficients, block.pivots
-                block.change = kernels.blocks.glasso_sweep(*given, *state, inner, relaxation)
+                block.change = kernels.stoppable(
+                    kernels.blocks.glasso_sweep, len(block.nodes), *given, *state, inner, relaxation
+                )
                 block.sweeps += 1
                 block.adapt(last)
                 logger.debug("Glasso sweep %d: change %.1e", block.sweeps, block.change)

@@ -132,7 +132,8 @@ class _QuadraticModel:
         hessian.flat[:: size + 1] += self.ridge / self.scale**2
         pull = -(self.gradient + self.ridge * self.values) / self.scale
         values = self.values * self.scale
-        kernels.blocks.lasso(hessian, pull, self._slopes(self.values) / self.scale, self.nonnegative, values, tol)
+        slopes = self._slopes(self.values) / self.scale
+        kernels.stoppable(kernels.blocks.lasso, size, hessian, pull, slopes, self.nonnegative, values, tol)
         return self._restore(values / self.scale)
 
     def _slopes(self, values: Floats) -> Floats:

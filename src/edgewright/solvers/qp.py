@@ -53,7 +53,8 @@ class QP(Solver):
             visit = np.zeros(p, bool)
             visit[np.concatenate(kernels.pairs.ends_of(np.flatnonzero(violations > 0.1 * residual), p))] = True
             order = shuffler.permutation(problem.node_order[visit[problem.node_order]])
-            kernels.blocks.laplacian_sweep(point.inverse.copy(), costs, ridge, weights, order, inner)
+            given = point.inverse.copy(), costs, ridge, weights, order, inner
+            kernels.stoppable(kernels.blocks.laplacian_sweep, p, *given)
             parameters = np.empty_like(point.parameters)
             kernels.pairs.pack(weights, 0.0, 1.0, parameters)
             if not (swept := problem.point(parameters)).feasible:

@@ -21,6 +21,7 @@ GAP_MARKERS = frozenset(
     ("", "-", "--", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "missing")
 )
 _WITH_UNIT = re.compile(rf"[<>]? ?({NUMBER.pattern})(?<![.)]) [^\d\s]+|[<>] ?({NUMBER.pattern})")
+_DATE = re.compile(r"\d{1,4}([-/.:])\d\d?\1\d")
 _INDEX_NAME = re.compile(r"|unnamed \d+|(.* )?id|index|(row|sample|case|subject|participant|patient)( no| number)?|no")
 _TIME_NAME = re.compile(
     r"(date|time|date ?time|timestamp|elapsed( time)?|year|month|week|day|hour)( (ms|s|sec|min|h|utc))?"
@@ -36,11 +37,22 @@ def column_numbers(column: "pd.Series[Any]", gaps: Collection[str] = (), commas:
         return None
     if column.dtype.kind == "c":
         raise InputError(f"The column {column.name!r} holds complex values, not real numbers.")
+    sample = [str(cell) for cell in column.iloc[:: len(column) // 200 + 1]]
+    if (
+        len(column) > 200
+        and len(set(sample)) > 20
+        and not any(NUMBER.match(cell.strip()) and not _DATE.match(cell) for cell in sample)
+    ):
+        return None
     words = column.astype("string").str.strip()
     folded = words.str.lower()
     words = words.mask(folded.isin(GAP_MARKERS | {gap.lower() for gap in gaps}))
     text = words.mask(folded.isin(["true"]), "1").mask(folded.isin(["false"]), "0").str.replace("−", "-")
-    text = text.str.replace(".", "?").str.replace(",", ".") if commas else text
+    if commas:
+        # pandas may already have made numbers of some stretches of a long column.
+        text = text.mask(
+            column.map(lambda cell: isinstance(cell, str)), text.str.replace(".", "?").str.replace(",", ".")
+        )
     values: Floats = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
     stray, count = words[words.notna().to_numpy() & np.isnan(values)], np.count_nonzero(~np.isnan(values))
     if not len(stray):
