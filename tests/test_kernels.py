@@ -69,7 +69,7 @@ def test_unexplained_shares_are_schur_complements(model, rng):
     hessian = np.array([[np.trace(a @ inverse @ b @ inverse) for a in atoms] for b in atoms])
     firsts = np.array([0, *[2] * p])
     stencil = model.ends, model.across, model.node_parameters
-    shares = kernels.newton.unexplained_shares(inverse, *stencil, firsts, neighbours, ridge)
+    shares = kernels.newton.unexplained_shares(inverse, *stencil, firsts, neighbours, ridge, np.arange(len(inverse)))
     # Node 0's pair with node j is parameter j − 1, and its own parameter is number 15.
     held = {1: 0.3, 2: 0.7} | ({15: 0.0} if model.node_parameters else {})
     for j in range(1, p):

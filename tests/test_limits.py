@@ -7,6 +7,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 import edgewright as ew
 from edgewright import kernels
@@ -63,3 +64,19 @@ def test_a_kernel_that_is_told_to_stop_does_so():
         kernels.blocks.lasso(hessian, *given, np.array([stop]))
     finished, stopped = np.abs(values @ hessian - np.arange(50)).max(axis=1)
     assert finished < 1e-6 < 1 < stopped
+
+
+def test_threads_do_not_change_the_fit():
+    rows = Table(200, 10_500, outliers=300, gaps=2000).values
+    with threadpool_limits(1):
+        alone = ew.fit(rows)
+    with threadpool_limits(2):
+        np.testing.assert_array_equal(ew.fit(rows).matrix, alone.matrix)
+
+
+def test_products_with_a_sparse_matrix_match_the_dense_ones():
+    rows = Table(300, 333).values
+    fit = ew.fit(rows, "tlasso", lambda1=0.3, nu=30)
+    assert len(fit.edges) < 0.02 * 300 * 150
+    weights = 1 / (30 + fit.distances(rows))
+    np.testing.assert_allclose(fit.sample_weights, weights / weights.sum())

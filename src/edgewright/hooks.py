@@ -15,6 +15,7 @@ hookspec = pluggy.HookspecMarker("edgewright")
 def edgewright_register(registry: "Registry") -> None:
     """Add methods and parts by name, with `registry.add_method(name, function)` and its like for each role.
 
-    A method is a function from keyword settings to a Recipe, and a part is its class. The first line of the
-    docstring is shown by `edgewright list`. The hook is called once, when a name is first looked up.
+    A method is a function from keyword settings to a Recipe, and a part is its class. A study's generators,
+    contaminations and metrics are functions. The first line of the docstring is shown by `edgewright list`.
+    The hook is called once, when a name is first looked up.
     """

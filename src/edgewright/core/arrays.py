@@ -34,5 +34,7 @@ def pair_index(heads: Any, tails: Any, n_nodes: int) -> Indices:
 
 def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
     """Blocks of rows that stay in the cache, and that bound the extra memory of a pass over a table."""
-    height = max(2**16 // n_columns, min(2 * n_columns, 512))
+    height = max(2**16 // n_columns, min(2 * n_columns, max(n_columns // 2, 1024)))
+    # Blocks of one height share out evenly between threads.
+    height = -(-n_rows // (2 * -(-n_rows // (2 * height)))) if n_rows > height else height
     return [slice(top, top + height) for top in range(0, n_rows, height)]

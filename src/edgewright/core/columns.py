@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 
 from edgewright.core.arrays import Flags, Floats
+from edgewright.core.threads import side_by_side
 
 #: The interquartile range of a standard normal variable.
 _NORMAL_IQR = 1.3489795003921634
@@ -40,9 +41,10 @@ def profile(values: Floats, gaps: Flags | None = None, rows: Flags | None = None
     p = values.shape[1]
     low, high = np.empty((2, p, len(_SHARES)))
     counts, levels, few_levels = np.empty(p), np.empty(p), np.zeros(p, bool)
-    deviations = np.zeros(p)
-    for first in range(0, p, 8):
-        columns = _transposed(values[:, (block := slice(first, first + 8))])
+    deviations, width = np.zeros(p), max(4, 2**17 // len(values))
+
+    def measure(first: int) -> None:
+        columns = _transposed(values[:, (block := slice(first, first + width))])
         if gaps is not None:
             columns[gaps[:, block].T] = np.nan
         if rows is not None:
@@ -58,6 +60,8 @@ def profile(values: Floats, gaps: Flags | None = None, rows: Flags | None = None
             few_levels[first + k] = steps.sum() <= 2 * _MOST_LEVELS * steps.min(initial=np.inf)
         for k in np.flatnonzero(low[block, 2] == high[block, 2]):
             deviations[first + k] = columns[k, : last[k]].std()
+
+    list(side_by_side(measure, range(0, p, width)))
     centre, ranges = (low[:, -1] + high[:, -1]) / 2, high - low
     spread = ranges[:, 2] / _NORMAL_IQR
     tied = spread == 0

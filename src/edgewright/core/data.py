@@ -1,18 +1,19 @@
 """The two things that a graph is fitted to: rows of samples, or a covariance matrix."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iadd
 from typing import Any
 
 import attrs
 import numpy as np
-from scipy.linalg import blas
 
 from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Indices, Nodes, PackedFlags, row_blocks
 from edgewright.core.columns import Profile, profile
 from edgewright.core.errors import InputError
 from edgewright.core.robust import central_rows, clump_sizes, squared_radii
+from edgewright.core.threads import side_by_side
 
 
 def _packed(flags: Flags | PackedFlags | None) -> PackedFlags | None:
@@ -47,14 +48,15 @@ class Moments:
 def weighted_moments(samples: "Samples", block: Callable[[slice], Floats], weights: Floats, factor: float) -> Moments:
     """The one place where rows become a location and a scatter. `block` gives some rows as they are to be used."""
     weights, blocks = weights / weights.sum(), samples.blocks
-    location = np.sum([weights[rows] @ block(rows) for rows in blocks], axis=0)
+    location = reduce(iadd, side_by_side(lambda rows: weights[rows] @ block(rows), blocks))
     # Products of such weights would be denormal numbers, which are very slow.
     roots = np.sqrt(factor * weights) * (weights > 1e-100)
-    scatter = np.zeros((len(location),) * 2)
-    for rows in blocks:
+
+    def products(rows: slice) -> Floats:
         scaled = kernels.rows.scaled_residuals(block(rows), location, roots[rows])
-        blas.dsyrk(1.0, scaled.T, 1.0, scatter.T, lower=True, overwrite_c=True)
-    kernels.pairs.mirror(scatter)
+        return np.asarray(scaled.T @ scaled)
+
+    scatter = reduce(iadd, side_by_side(products, blocks))
     return Moments(location, scatter, 1 / float(weights @ weights) / samples.copies, weights, factor)
 
 

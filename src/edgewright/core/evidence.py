@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import attrs
 import numpy as np
@@ -12,6 +11,7 @@ from edgewright import kernels
 from edgewright.core.arrays import Flags, Floats, Indices
 from edgewright.core.data import Moments, Samples, weighted_moments
 from edgewright.core.point import Point
+from edgewright.core.threads import side_by_side
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -74,14 +74,17 @@ class Evidence:
 
     def times_matrix(self, rows: Floats) -> Floats:
         """rows @ Θ, as a new array."""
-        return rows @ self.matrix if self._sparse is None else np.ascontiguousarray((self._sparse @ rows.T).T)
+        return rows @ self.matrix if self._sparse is None else kernels.rows.times_sparse(rows, *self._sparse)
 
     def per_row(self, statistic: Callable[[Floats], Floats]) -> Floats:
         """`statistic(residuals)`, worked out a block of rows at a time. It may overwrite its argument."""
-        return np.concatenate([statistic(self.completed(rows) - self.location) for rows in self.samples.blocks])
+        self._fill()
+        blocks = side_by_side(lambda rows: statistic(self.completed(rows) - self.location), self.samples.blocks)
+        return np.concatenate(list(blocks))
 
     def moments(self, weights: Floats, factor: float, presence: Floats) -> Moments:
         """EM's step: the moments of the completed rows, plus the covariance Θ_mm⁻¹ of the cells that were filled."""
+        self._fill()
         moments = weighted_moments(self.samples, self.completed, weights, factor)
         if self.missing is None:
             return moments
@@ -91,25 +94,31 @@ class Evidence:
         return attrs.evolve(moments, cells=self.cells, coverage=1 - self.samples.column_shares(self.missing, presence))
 
     @cached_property
-    def _sparse(self) -> Any:
-        """The matrix in sparse form, where products with that are the faster."""
+    def _sparse(self) -> tuple[Indices, Indices, Floats] | None:
+        """The matrix by its columns' entries, where products with that are the faster."""
         p = self.point.n_nodes
         if len(self.point.edges) > 0.02 * p * (p - 150):
             return None
-        from scipy.sparse import csr_array
-
-        return csr_array(self.matrix)
+        columns, neighbours = np.divmod(places := np.flatnonzero(self.matrix != 0), p)
+        return np.searchsorted(columns, np.arange(p + 1)), neighbours, self.matrix.take(places)
 
     @cached_property
     def _fillings(self) -> dict[int, tuple[Indices, Floats]]:
         """For each block's first row, its missing cells' places and values. A filled table would double the memory."""
-        assert self.missing is not None
-        fillings: dict[int, tuple[Indices, Floats]] = {}
-        for rows in self.samples.blocks:
-            values, places = self.samples.values[rows] - self.location, np.flatnonzero(self.missing[rows])
-            kernels.cells.fill(self.matrix, self.missing[rows], values)
-            fillings[rows.start] = places, values.take(places) + self.location[places % len(self.location)]
-        return fillings
+        missing, matrix = self.missing, self.matrix
+        assert missing is not None
+
+        def fill(rows: slice) -> tuple[int, tuple[Indices, Floats]]:
+            values, places = self.samples.values[rows] - self.location, np.flatnonzero(missing[rows])
+            kernels.cells.fill(matrix, missing[rows], values)
+            return rows.start, (places, values.take(places) + self.location[places % len(self.location)])
+
+        return dict(side_by_side(fill, self.samples.blocks))
+
+    def _fill(self) -> None:
+        """Make the fillings before threads ask for them."""
+        if self.missing is not None:
+            _ = self._fillings
 
     def _dof(self, ignored: Flags) -> Floats:
         dof = np.full(self.samples.n_samples, float(self.point.model.rank(self.point.n_nodes) - ignored.sum()))

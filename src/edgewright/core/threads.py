@@ -1,20 +1,62 @@
-"""How many threads the linear algebra may use."""
+"""How a fit uses the cores. It takes as many threads as the BLAS may, so the usual limits on that hold for it too."""
 
+import contextlib
 import functools
-from contextlib import AbstractContextManager, nullcontext
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 # numpy and scipy each bring a BLAS, and the idle threads of one spin against the other's. That can slow a small fit
-# tenfold, and threads begin to pay only at about this size.
+# tenfold. So only scipy's, which does the factorising, gets threads, and only from the size at which they pay.
 _FEWEST_NODES = 800
+#: Passes over the rows pay for threads of their own from about this many cells.
+_FEWEST_CELLS = 2_000_000
+_MOST_WORKERS = 8
+_workers = ContextVar("workers", default=1)
 
 
-def threads_for(n_nodes: int) -> AbstractContextManager[object]:
-    limit: AbstractContextManager[object] = nullcontext() if n_nodes >= _FEWEST_NODES else _blas().limit(limits=1)
-    return limit
+@contextlib.contextmanager
+def threads_for(n_nodes: int, n_rows: float = 0) -> Iterator[None]:
+    large = n_nodes >= _FEWEST_NODES or n_nodes * n_rows >= _FEWEST_CELLS
+    allowed = min((each.num_threads for each in _blas().lib_controllers), default=1) if large else 1
+    token = _workers.set(min(allowed, _MOST_WORKERS))
+    try:
+        with (_numpy_blas() if n_nodes >= _FEWEST_NODES else _blas()).limit(limits=1):
+            yield
+    finally:
+        _workers.reset(token)
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Like `map`, on the fit's threads. The results come in order, so no sum depends on the number of threads."""
+    if (workers := _workers.get()) == 1 or len(items) < 2:
+        yield from map(work, items)
+        return
+    with _blas().limit(limits=1), ThreadPoolExecutor(workers) as pool:
+        # Only a few results wait at a time, since each can be as large as the matrix.
+        waiting: deque[Future[Result]] = deque()
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > workers:
+                yield waiting.popleft().result()
+        yield from (each.result() for each in waiting)
 
 
 @functools.cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
+
+
+@functools.cache
+def _numpy_blas() -> ThreadpoolController:
+    """Nothing, where numpy and scipy share one."""
+    paths = [each.filepath for each in _blas().lib_controllers]
+    return _blas().select(filepath=[path for path in paths if Path(path).parent.name == "numpy.libs"])

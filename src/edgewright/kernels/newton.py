@@ -135,23 +135,30 @@ def hessian(
 
 @kernel
 def unexplained_shares(
-    inverse: Array, a: float, b: float, own_parameter: bool, firsts: Array, neighbours: Array, ridge: Array
+    inverse: Array,
+    a: float,
+    b: float,
+    own_parameter: bool,
+    firsts: Array,
+    neighbours: Array,
+    ridge: Array,
+    nodes: Array,
 ) -> Array:
-    """For each node i and pair (i, j), the share of the pair's curvature left once i's other parameters adapt.
+    """For each of the nodes i and pair (i, j), the share of the pair's curvature left once i's other parameters adapt.
 
     Those are its edges to neighbours[firsts[i]:firsts[i + 1]], each held by its ridge, and perhaps its own parameter.
     The diagonal of `inverse` should be near 1.
     """
     p = len(inverse)
-    shares, diagonal, curvature = np.empty((p, p)), np.empty(p), np.empty(p)
+    shares, diagonal, curvature = np.empty((len(nodes), p)), np.empty(p), np.empty(p)
     for j in range(p):
         diagonal[j] = inverse[j, j]
     longest = 0
     for i in range(p):
         longest = max(longest, firsts[i + 1] - firsts[i])
     rows = np.empty((longest + 1, p))
-    for i in range(p):
-        own, ii, left = inverse[i], diagonal[i], shares[i]
+    for number, i in enumerate(nodes):
+        own, ii, left = inverse[i], diagonal[i], shares[number]
         for j in range(p):
             left[j] = curvature[j] = _trace(ii, own[j], own[j], diagonal[j], a, b, a, b)
         count = 0

@@ -4,6 +4,8 @@ import numpy as np
 
 from edgewright.kernels.jit import Array, kernel
 
+_TILE = 16
+
 
 @kernel
 def scaled_residuals(values: Array, location: Array, factors: Array) -> Array:
@@ -24,4 +26,29 @@ def l1_distances(values: Array, location: Array) -> Array:
         for j in range(len(location)):
             total += abs(values[i, j] - location[j])
         out[i] = total
+    return out
+
+
+@kernel
+def times_sparse(rows: Array, firsts: Array, neighbours: Array, entries: Array) -> Array:
+    """rows @ M, where column j of M has entries[firsts[j]:firsts[j + 1]] at its neighbours."""
+    p = rows.shape[1]
+    out, tile, totals = np.empty(rows.shape), np.zeros((p, _TILE)), np.empty((p, _TILE))
+    # A few rows at a time are turned on their side, so that one entry of M serves all of them at once.
+    for top in range(0, len(rows), _TILE):
+        height = min(_TILE, len(rows) - top)
+        for r in range(height):
+            for j in range(p):
+                tile[j, r] = rows[top + r, j]
+        for j in range(p):
+            total = totals[j]
+            for r in range(_TILE):
+                total[r] = 0.0
+            for e in range(firsts[j], firsts[j + 1]):
+                entry, source = entries[e], tile[neighbours[e]]
+                for r in range(_TILE):
+                    total[r] += entry * source[r]
+        for r in range(height):
+            for j in range(p):
+                out[top + r, j] = totals[j, r]
     return out

@@ -36,7 +36,7 @@ def run(tables: Tables, recipes: Sequence[Recipe]) -> list[Fits]:
     results: list[Fits] = []
     setting: object = None
     outcome: Outcome | None = None
-    with threads_for(len(first.data.nodes)):
+    with threads_for(len(first.data.nodes), first.data.n_samples):
         for recipe in recipes:
             assert recipe.weighting is not None
             _check_memory(tables, recipe)

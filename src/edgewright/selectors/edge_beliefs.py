@@ -1,6 +1,8 @@
 """The evidence for each edge, and the iteration that makes it agree with the graph."""
 
 import math
+from functools import partial
+from typing import Any
 
 import attrs
 import numpy as np
@@ -12,6 +14,7 @@ from edgewright.core.model import StencilModel
 from edgewright.core.problem import Problem
 from edgewright.core.reweighting import Graph
 from edgewright.core.solver import Solver
+from edgewright.core.threads import side_by_side
 from edgewright.selectors.edge_prior import EdgePrior, thinned
 
 #: A pair stays followed while it keeps more than this share of its estimate, and a newcomer starts at no more.
@@ -147,9 +150,14 @@ class EdgeBeliefs:
         likely = self.index[self.probability > 0.9]
         (heads, tails), graph = self.ends, np.zeros((self.p, self.p), np.float32)
         graph[heads[likely], tails[likely]] = graph[tails[likely], heads[likely]] = 1
-        two = graph @ graph
+        steps: Any = graph
+        if self.p > 300:
+            from scipy.sparse import csr_array
+
+            steps = csr_array(graph)
+        two = steps @ graph
         # Walks of three steps that use the pair's own edge say nothing about it.
-        three = two @ graph - graph * (np.add.outer(two.diagonal(), two.diagonal()) - 1)
+        three = steps @ two - graph * (np.add.outer(two.diagonal(), two.diagonal()) - 1)
         kinds = np.where(two > 0, 0, np.where(three > 0, 1, 2))[heads, tails]
         pairs, edges = (
             np.bincount(kinds[self.allowed], minlength=3),
@@ -205,7 +213,10 @@ class EdgeBeliefs:
         neighbours = np.concatenate([tails[self.index], heads[self.index]])[order]
         ridge = np.tile(self.ridge / units[self.index] ** 2, 2)[order]
         stencil = model.ends, model.across
-        left = kernels.newton.unexplained_shares(inverse, *stencil, model.node_parameters, firsts, neighbours, ridge)
+        shares = partial(
+            kernels.newton.unexplained_shares, inverse, *stencil, model.node_parameters, firsts, neighbours, ridge
+        )
+        left = np.vstack(list(side_by_side(shares, np.array_split(np.arange(self.p), self.p // 128 + 1))))
         curvature = kernels.newton.hessian(point.inverse, node_units, self.ends, self.ends, *stencil) * units**2
         unexplained = left[heads, tails] * left[tails, heads]
         curvature *= unexplained

@@ -98,5 +98,8 @@ def _style(methods: list[tuple[str, str]], k: int) -> dict[str, Any]:
 
 
 def _scale(values: "pd.Series[float]") -> str:
+    """Logarithmic for errors and times that span decades."""
     known = values[np.isfinite(values)]
+    if not str(values.name).endswith(("error", "loss", "residual", "seconds")):
+        return "linear"
     return "log" if len(known) and 0 < 40 * known.min() < known.max() else "linear"

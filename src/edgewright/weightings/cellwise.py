@@ -11,6 +11,7 @@ from edgewright.core.context import Context
 from edgewright.core.data import Moments, Samples
 from edgewright.core.evidence import Evidence
 from edgewright.core.settings import setting
+from edgewright.core.threads import side_by_side
 from edgewright.core.weighting import Trust, Weighting
 from edgewright.weightings.trimmed import Trimmed
 
@@ -42,7 +43,8 @@ class Cellwise(Weighting):
         samples, matrix = evidence.samples, evidence.matrix
         flags, testable = np.empty(samples.values.shape, bool), ~samples.irregular
         cutoff, rank = self.cutoff or self._cutoff(evidence), evidence.point.model.rank(len(matrix))
-        for rows in samples.blocks:
+
+        def look(rows: slice) -> None:
             flags[rows] = wild = samples.wild_cells(rows)
             known = wild if samples.gaps is None else wild | samples.gaps[rows]
             residuals = samples.values[rows] - evidence.location
@@ -50,6 +52,8 @@ class Cellwise(Weighting):
             products = evidence.times_matrix(residuals)
             distances = np.vecdot(products, residuals)
             kernels.cells.flag(matrix, known, testable, products, distances, rank, cutoff, flags[rows])
+
+        list(side_by_side(look, samples.blocks))
         return flags
 
     def _cutoff(self, evidence: Evidence) -> float:
