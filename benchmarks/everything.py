@@ -17,7 +17,7 @@ from edgewright.study import contamination, graphs
 
 from common import once
 
-LIMIT = 30
+LIMIT = 20
 DATA = Path(__file__).parents[2] / "shared/data"
 
 

@@ -34,13 +34,14 @@ def plot(fit: "Fit", positions: Any, colours: Any, labels: bool | None, axes: Ax
     # The strongest edges are drawn last, on top.
     heads, tails, weights = heads[::-1], tails[::-1], weights[::-1]
     shares = np.abs(weights) / np.abs(weights).max(initial=1e-300)
+    crowded = len(weights) > 500
     lines = LineCollection(
         list(np.stack([places[heads], places[tails]], axis=1)),
         colors=[
-            (POSITIVE if w > 0 else NEGATIVE, 0.15 + 0.75 * share**0.5)
+            (POSITIVE if w > 0 else NEGATIVE, 0.06 + 0.85 * share ** (1.5 if crowded else 0.4))
             for w, share in zip(weights, shares, strict=True)
         ],
-        linewidths=0.3 + (4 if p <= _MOST_LABELS else 2) * shares,
+        linewidths=0.3 + (2 if crowded else 4) * shares,
         zorder=1,
     )
     axes.add_collection(lines)
@@ -56,7 +57,7 @@ def plot(fit: "Fit", positions: Any, colours: Any, labels: bool | None, axes: Ax
 
 
 def _draw_nodes(axes: Axes, places: Any, shades: list[Any] | None, fit: "Fit") -> None:
-    style: dict[str, Any] = {"s": np.clip(6000 / len(places), 12, 110), "edgecolors": "white", "linewidths": 0.6}
+    style: dict[str, Any] = {"s": np.clip(14_000 / len(places), 12, 110), "edgecolors": "white", "linewidths": 0.6}
     if shades is None:
         shades = [CATEGORIES[k - 1] if k <= len(CATEGORIES) else OTHER for k in fit.node_measures["community"]]
     if all(isinstance(shade, int | float | np.number) for shade in shades):

@@ -114,12 +114,8 @@ class _Run:
     def _job(self, scenario: Scenario, purpose: str, repeat: int, candidate: Candidate) -> Job:
         design, draw = self.design, (self.design.seed, purpose, repeat)
         draw_key = self.key_of(self.key_of(scenario), draw)
-        key = fingerprint(draw_key, self._recipe_key(candidate), self.key_of(*design.metrics.items()))
+        key = fingerprint(draw_key, self.key_of(candidate), self.key_of(*design.metrics.items()))
         return Job(key, draw_key, scenario, draw, candidate.recipe, design.metrics, design.time_limit)
-
-    @functools.cache  # noqa: B019
-    def _recipe_key(self, candidate: Candidate) -> str:
-        return fingerprint(candidate.recipe)
 
     def _finish(self, task: str, jobs: Iterable[Job]) -> None:
         """Make sure that every job has an outcome."""

@@ -31,9 +31,8 @@ def run_job(job: Job) -> tuple[str, Outcome]:
         return job.key, json.loads(reply)
     _stop(worker)
     if reply.startswith(b"Timeout"):
-        return job.key, {"status": "timed out", "reason": f"It passed the limit of {job.time_limit:g} s."} | {
-            "limit": job.time_limit
-        }
+        reason = f"It passed the limit of {job.time_limit:g} s."
+        return job.key, {"status": "timed out", "reason": reason, "limit": job.time_limit}
     return job.key, {"status": "lost", "reason": f"Its process ended with the status {worker.returncode}."}
 
 
