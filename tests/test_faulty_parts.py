@@ -36,7 +36,7 @@ def test_arrays(role, base, method, settings, spoil):
     part = spoiled(base, method, spoil, *settings)
     solver = "proximal" if base is penalties.Group else "newton"
     with pytest.raises(ew.PartError, match=rf"Faulty\.{method} returned"):
-        _ = ew.fit(TABLE.groups, "glasso", lambda1=0.1, solver=solver, **{role: part}).edges
+        _ = ew.fit(TABLE.groups, ew.methods.glasso(0.1), solver=solver, **{role: part}).edges
 
 
 @pytest.mark.parametrize("spoil", SPOILERS.values(), ids=SPOILERS)

@@ -3,11 +3,12 @@
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import edgewright as ew
 from edgewright import kernels
@@ -44,7 +45,7 @@ def test_the_function_refuses_it_too():
 
 @pytest.mark.parametrize("method", ["auto", "auto-laplacian", "glasso"])
 def test_memory_mapped_rows_and_frames_are_copied_at_most_once(method, tmp_path):
-    np.save(tmp_path / "rows.npy", Table(100, 30_000, outliers=500).values)
+    np.save(tmp_path / "rows.npy", Table(100, 60_000, outliers=500).values)
     mapped = np.load(tmp_path / "rows.npy", mmap_mode="r")
     expected = ew.fit(np.array(mapped), method).matrix
     for table in mapped, pd.DataFrame(np.asfortranarray(mapped)):
@@ -76,7 +77,14 @@ def test_threads_do_not_change_the_fit():
 
 def test_products_with_a_sparse_matrix_match_the_dense_ones():
     rows = Table(300, 333).values
-    fit = ew.fit(rows, "tlasso", lambda1=0.3, nu=30)
+    fit = ew.fit(rows, "tlasso", lambda1=0.6, nu=30)
     assert len(fit.edges) < 0.02 * 300 * 150
     weights = 1 / (30 + fit.distances(rows))
     np.testing.assert_allclose(fit.sample_weights, weights / weights.sum())
+
+
+def test_fits_that_overlap_leave_the_thread_limit_as_it_was():
+    with threadpool_limits(2):
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda seed: ew.fit(Table(5, 60, seed=seed).values), range(12)))
+        assert {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"} == {2}

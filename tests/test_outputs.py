@@ -166,3 +166,9 @@ def test_a_part_without_a_name_costs_only_the_saved_fit(tmp_path):
     with pytest.warns(UserWarning, match="There is no fit.npz. Own has no registered name"):
         ew.fit(Table(3, 60).values, "glasso", weighting=Own()).write(tmp_path)
     assert "Own()" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_missing_time_among_the_labels_does_not_spoil_the_file(tmp_path):
+    times = pd.Series(pd.date_range("2024", periods=60, tz="UTC")).mask(np.arange(60) == 3)
+    ew.fit(pd.DataFrame(Table(3, 60).values).assign(when=times)).save(tmp_path / "fit.npz")
+    assert ew.load(tmp_path).row_table(np.arange(60)).when.isna().sum() == 1

@@ -240,9 +240,23 @@ def test_what_would_be_misread_is_refused(text, options, message, tmp_path):
         ew.read(tmp_path / "table.csv", **options)
 
 
-def test_group_labels_in_another_letter_case_are_one_group(tmp_path):
-    FRAME.assign(arm=["ctl", "Ctl ", "drug", "DRUG"] * 20).to_csv(tmp_path / "table.csv", index=False)
-    assert list(ew.read(tmp_path / "table.csv", groups="arm").arm.unique()) == ["ctl", "drug"]
+def test_group_labels_in_another_letter_case_are_pointed_out(tmp_path):
+    FRAME.assign(gene=["AA", "Aa ", "aa", "bb"] * 20).to_csv(tmp_path / "table.csv", index=False)
+    table = ew.read(tmp_path / "table.csv", groups="gene")
+    assert table.gene.nunique() == 4
+    assert "'AA', 'Aa', 'aa' differ only in letter case" in table.attrs["remarks"][0]
+
+
+def test_data_that_only_look_like_labels_titles_or_totals_are_kept(tmp_path, rng):
+    frame = (1e-9 * FRAME).assign(NO=rng.integers(30, size=80), lipid=rng.permutation(80), year=np.arange(80))
+    frame.assign(form=["free", "total"] * 40).to_csv(path := tmp_path / "table.csv", index=False)
+    assert ew.read(path).shape == (80, 6)
+    assert ew.fit(ew.read(path, columns="a,year")).nodes == ["a", "year"]
+    assert ew.GraphLearner("glasso", lambda1=0.1).fit(frame[["NO", "year"]]).precision_.diagonal().all()
+    late = 1e-9 * FRAME.to_numpy()
+    late[:3, 1:] = np.nan
+    pd.DataFrame(late).to_csv(path, index=False, header=False)
+    np.testing.assert_allclose(ew.read(path), late)
 
 
 def test_faults_far_down_a_file_that_pandas_reads_in_pieces(tmp_path):

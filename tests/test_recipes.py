@@ -99,3 +99,8 @@ def test_an_unregistered_part_says_how_to_name_it():
 
     with pytest.raises(ew.SettingError, match=r"Own has no registered name.*add_weighting"):
         ew.recipe_to_dict(ew.Recipe(models.Precision(), Own()))
+
+
+def test_a_setting_is_never_lost_with_the_part_that_held_it():
+    with pytest.raises(ew.SettingError, match="lambda1 sets the penalty of 'tlasso', which is replaced"):
+        ew.fit(FRAME, "tlasso", nu=5, lambda1=0.1, penalty="mc")

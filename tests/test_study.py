@@ -12,8 +12,10 @@ from sklearn import metrics as sklearn_metrics
 
 import edgewright as ew
 from edgewright import models, solvers
+from edgewright.io.edge_list import read_edges
 from edgewright.study import Trial, metrics
 from edgewright.study.design import design_of
+from edgewright.study.fingerprint import fingerprint
 
 GLASSO = {"method": "glasso", "lambda1": 0.1}
 STUDY = {
@@ -238,3 +240,17 @@ def test_a_mistake_is_reported_with_its_key_before_any_work(edit, message, tmp_p
     with pytest.raises(ew.SettingError, match=message):
         ew.compare(STUDY | edit, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_functions_that_differ_have_different_fingerprints():
+    def factorial(n):
+        return n * factorial(n - 1) if n else 1
+
+    functions = [lambda trial, k=k: k for k in range(2)] + [lambda trial: 3]
+    functions += [lambda trial: 4, factorial, *(ew.penalties.L1(strength).value for strength in (1, 2))]
+    assert len(set(map(fingerprint, functions))) == 7
+
+
+def test_known_edges_of_weight_zero_are_no_edges(tmp_path):
+    (tmp_path / "known.csv").write_text("source,target,note,weight\na,b,0,0.5\nb,c,x,0.00\na,c,x,0e+00\n")
+    assert read_edges(tmp_path / "known.csv", list("abc")) == [(0, 1)]

@@ -94,4 +94,4 @@ def results(tables: Tables, recipes: Sequence[Recipe]) -> list[Fit | Fits]:
                 "Try another solver or a stronger penalty."
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-    return [fits[None] if list(fits) == [None] else fits for fits in runs]
+    return [fits.unwrapped() for fits in runs]

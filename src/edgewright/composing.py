@@ -1,5 +1,7 @@
 """From a method and settings to a recipe: call the method, swap the parts that are named, and change their settings."""
 
+import contextlib
+import itertools
 import tomllib
 from collections.abc import Mapping
 from os import PathLike
@@ -15,7 +17,7 @@ from edgewright.core.penalty import Sum
 from edgewright.core.recipe import Recipe
 from edgewright.core.settings import check_number, fields_of
 from edgewright.plain import part_from, rule_from_plain
-from edgewright.registry import PARTS, get_registry, role_of
+from edgewright.registry import BUILT_IN, PARTS, get_registry, role_of
 
 #: A registered name, a recipe, or a recipe as plain data.
 Method = str | Recipe | Mapping[str, Any]
@@ -65,6 +67,8 @@ def compose(method: Method, settings: Mapping[str, Any]) -> Recipe:
     if base is None and "model" not in changes:
         raise SettingError('A recipe needs a method or a model, such as method = "auto" or model = "laplacian".')
     recipe = Recipe(changes["model"]) if base is None else base if isinstance(base, Recipe) else _call(base, own)
+    if isinstance(base, str) and own:
+        _refuse_lost_settings(base, own, recipe, changes)
     if rules := {name: changes.pop(name) for name in RULES if name in changes}:
         changes["edges"] = attrs.evolve(recipe.edges, **rules)
     recipe = recipe.replace(**changes) if changes else recipe
@@ -80,10 +84,22 @@ def _call(method: str, settings: dict[str, Any]) -> Recipe:
     entry = get_registry().find("method", method)
     entry.check_settings(settings, [*COMMON_SETTINGS, "weighting__...", "penalty__..."])
     for name in _NOT_NEGATIVE:
-        if settings.get(name) is not None:
+        if settings.get(name) is not None and entry.package == BUILT_IN:
             check_number(name, settings[name])
     recipe: Recipe = entry.build(**settings)
     return recipe
+
+
+def _refuse_lost_settings(method: str, own: dict[str, Any], recipe: Recipe, changes: dict[str, Any]) -> None:
+    """A method's setting lives in one of its parts, and would vanish with it."""
+    for role, name in itertools.product(changes.keys() & {"weighting", "penalty"}, own):
+        with contextlib.suppress(SettingError):
+            without = _call(method, {key: value for key, value in own.items() if key != name})
+            if getattr(without, role) != getattr(recipe, role):
+                break
+    else:
+        return
+    raise SettingError(f"{name} sets the {role} of {method!r}, which is replaced. Set the new one's with {role}__NAME.")
 
 
 def nested_settings(recipe: Recipe) -> dict[str, Any]:

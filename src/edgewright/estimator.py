@@ -15,6 +15,7 @@ from edgewright.api import fit
 from edgewright.composing import COMMON_SETTINGS, Method, compose, nested_settings
 from edgewright.core.arrays import Floats
 from edgewright.registry import PARTS, get_registry
+from edgewright.tables.labels import ALL_NODES
 
 
 class GraphLearner(BaseEstimator):  # type: ignore[misc]
@@ -134,7 +135,9 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
             return values
         import pandas as pd
 
-        return pd.DataFrame(values, columns=self.feature_names_in_, copy=False)
+        frame = pd.DataFrame(values, columns=self.feature_names_in_, copy=False)
+        frame.attrs[ALL_NODES] = True
+        return frame
 
 
 def _spread(matrix: Floats, kept: list[int], size: int) -> Floats:

@@ -4,7 +4,7 @@ import contextlib
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from edgewright.core.errors import SettingError
 from edgewright.core.settings import check_number
@@ -15,8 +15,11 @@ _QUIET_TIME = 30.0
 
 
 @contextlib.contextmanager
-def cluster(address: str) -> Iterator[None]:
-    """Within this block, bootstraps, cross-validation and StARS run on the Dask cluster at the address."""
+def cluster(address: str) -> Iterator[Any]:
+    """Within this block, bootstraps, cross-validation and StARS run on the Dask cluster at the address.
+
+    It gives Dask's client.
+    """
     from joblib import parallel_config
 
     try:
@@ -28,7 +31,7 @@ def cluster(address: str) -> Iterator[None]:
     except (OSError, ValueError) as error:
         raise SettingError(f"No Dask scheduler answers at {address!r}. {error}") from None
     with client, parallel_config("dask", n_jobs=-1, client=client, wait_for_workers_timeout=60):
-        yield
+        yield client
 
 
 def check_jobs(name: str, jobs: int | None) -> None:

@@ -93,6 +93,8 @@ def label_to_plain(label: Hashable) -> Any:
     if isinstance(label, tuple):
         return [label_to_plain(each) for each in label]
     if isinstance(label, datetime.date):
+        if label != label:  # pandas' missing time
+            return None
         return {"time" if isinstance(label, datetime.datetime) else "date": label.isoformat()}
     value = label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
     return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -61,7 +61,7 @@ def _check_penalty(penalty: Penalty) -> None:
     terms = joint_terms(penalty)
     if len(terms) > 1:
         raise SettingError(f"A penalty can have one term that couples the groups, not {listing(terms)}.")
-    if terms and getattr(terms[0], "needs_even_shrinkage", False) and not penalty.convex:
+    if terms and terms[0].needs_even_shrinkage and not penalty.convex:
         raise SettingError(f"{type(terms[0]).__name__} has no exact prox beside a concave penalty. Use L1 with it.")
 
 

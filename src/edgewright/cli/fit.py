@@ -91,7 +91,7 @@ def fit(
     with cluster(scheduler) if scheduler else contextlib.nullcontext():
         with progress(f"Fitting {method}"):
             (fits,) = run(tables, [planned])
-        result = fits.get(None, fits)
+        result = fits.unwrapped()
         stability = resampling.run(result, None if scheduler else jobs, progress=True) if resampling else None
     if out:
         title, command = ", ".join(file.name for file in files), shlex.join(["edgewright", *sys.argv[1:]])

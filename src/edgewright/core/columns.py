@@ -28,7 +28,7 @@ class Profile:
     reach: Floats
 
     @property
-    def precision(self) -> Floats:
+    def inverse_spread(self) -> Floats:
         """1/spread, or 0 for a coarse column, whose rare values say nothing against their row."""
         return np.asarray(np.divide(1.0, self.spread, out=np.zeros(len(self.tied)), where=~self.coarse))
 

@@ -12,6 +12,10 @@ class InputError(EdgewrightError):
     """The data cannot be used as given."""
 
 
+class TooLargeError(InputError):
+    """The table is past the limit on nodes, or its fit would not fit in memory."""
+
+
 class SettingError(EdgewrightError):
     """A method, part or setting is unknown, out of range, or does not go with the others."""
 

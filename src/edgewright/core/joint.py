@@ -21,6 +21,9 @@ from edgewright.core.problem import Problem
 class JointPenalty(Penalty, ABC):
     """A cost on each column of a K × m array, which holds one edge's parameters in the K groups."""
 
+    #: Whether it has a prox that is exact only where `shrink` treats all groups alike, as a concave penalty would not.
+    needs_even_shrinkage: ClassVar[bool] = False
+
     @abstractmethod
     def joint_value(self, values: Floats) -> Floats: ...
 
@@ -37,8 +40,6 @@ class ProximalPenalty(JointPenalty):
     """A convex one, whose kinks at zeros and ties no l1 weights can match. It needs a solver that uses its prox."""
 
     linear = True
-    #: Whether `prox` is exact only where `shrink` treats all groups alike, which a concave penalty would not.
-    needs_even_shrinkage: ClassVar[bool] = False
 
     @abstractmethod
     def prox(self, values: Floats, steps: Floats, shrink: Callable[[Floats], Floats]) -> Floats:

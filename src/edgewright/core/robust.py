@@ -67,7 +67,7 @@ def rare_rows(values: Floats, kept: Flags) -> Flags:
 
 def squared_radii(values: Floats, columns: Profile) -> Floats:
     """Each row's squared distance from the medians, in spreads, over the columns that are not coarse."""
-    blocks = ((values[rows] - columns.centre) * columns.precision for rows in row_blocks(*values.shape))
+    blocks = ((values[rows] - columns.centre) * columns.inverse_spread for rows in row_blocks(*values.shape))
     return np.concatenate([np.vecdot(block, block) for block in blocks])
 
 
@@ -83,7 +83,7 @@ def clump_sizes(values: Floats, columns: Profile, radii: Floats) -> Indices:
     anchors = order[np.linspace(0, n - 1, _ANCHORS + 2).astype(int)[1:-1]]
     if (typical := radii[order[n // 2]]) == 0:
         return sizes
-    directions = (values[anchors] - columns.centre) * columns.precision**2
+    directions = (values[anchors] - columns.centre) * columns.inverse_spread**2
     table = np.empty((len(anchors), n), np.float32)
     for rows in row_blocks(*values.shape):
         table[:, rows] = (directions @ (values[rows] - columns.centre).T / typical).clip(-1e30, 1e30)

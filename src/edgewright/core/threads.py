@@ -2,12 +2,13 @@
 
 import contextlib
 import functools
-from collections import deque
+import threading
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -21,15 +22,16 @@ _FEWEST_NODES = 800
 _FEWEST_CELLS = 2_000_000
 _MOST_WORKERS = 8
 _workers = ContextVar("workers", default=1)
+_lock, _holders, _saved = threading.Lock(), Counter[Any](), dict[Any, int]()
 
 
 @contextlib.contextmanager
 def threads_for(n_nodes: int, n_rows: float = 0) -> Iterator[None]:
     large = n_nodes >= _FEWEST_NODES or n_nodes * n_rows >= _FEWEST_CELLS
-    allowed = min((each.num_threads for each in _blas().lib_controllers), default=1) if large else 1
+    allowed = min((each.num_threads for each in _blas()), default=1) if large else 1
     token = _workers.set(min(allowed, _MOST_WORKERS))
     try:
-        with (_numpy_blas() if n_nodes >= _FEWEST_NODES else _blas()).limit(limits=1):
+        with _one_thread(_numpy_blas() if n_nodes >= _FEWEST_NODES else _blas()):
             yield
     finally:
         _workers.reset(token)
@@ -40,7 +42,7 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
     if (workers := _workers.get()) == 1 or len(items) < 2:
         yield from map(work, items)
         return
-    with _blas().limit(limits=1), ThreadPoolExecutor(workers) as pool:
+    with _one_thread(_blas()), ThreadPoolExecutor(workers) as pool:
         # Only a few results wait at a time, since each can be as large as the matrix.
         waiting: deque[Future[Result]] = deque()
         for item in items:
@@ -50,13 +52,30 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
         yield from (each.result() for each in waiting)
 
 
-@functools.cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+@contextlib.contextmanager
+def _one_thread(libraries: list[Any]) -> Iterator[None]:
+    """The limit holds for the whole process, so where fits overlap, the last one to end lifts it."""
+    with _lock:
+        for library in libraries:
+            if not _holders[library]:
+                _saved[library] = library.num_threads
+                library.set_num_threads(1)
+            _holders[library] += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            for library in libraries:
+                _holders[library] -= 1
+                if not _holders[library]:
+                    library.set_num_threads(_saved[library])
 
 
 @functools.cache
-def _numpy_blas() -> ThreadpoolController:
-    """Nothing, where numpy and scipy share one."""
-    paths = [each.filepath for each in _blas().lib_controllers]
-    return _blas().select(filepath=[path for path in paths if Path(path).parent.name == "numpy.libs"])
+def _blas() -> list[Any]:
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+def _numpy_blas() -> list[Any]:
+    """None, where numpy and scipy share one."""
+    return [each for each in _blas() if Path(each.filepath).parent.name == "numpy.libs"]

@@ -123,7 +123,9 @@ def _has_decimal_commas(body: Rows, separator: str, above: int) -> bool:
     if marked and all(map(_GROUPED.fullmatch, marked)):
         # A decimal comma goes with semicolons, and a decimal point with anything else.
         unusual = ("," in marked[0]) != (separator == ";")
-        if (unusual and len(marked) < len(numbers)) or (separator == ";" and any(len(c) == 3 for c in numbers)):
+        if (unusual and ("," in marked[0] or len(marked) < len(numbers))) or (
+            separator == ";" and any(len(c) == 3 for c in numbers)
+        ):
             row = next(k for k, row in enumerate(body) if marked[0] in row)
             raise InputError(
                 f"{marked[0]!r} could be a fraction or have grouped digits, at line {above + row + 1}. "

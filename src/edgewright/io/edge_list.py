@@ -1,10 +1,14 @@
 """Reading a list of known edges."""
 
 import csv
+import re
 from pathlib import Path
 
 from edgewright.core.errors import InputError, unknown
 from edgewright.io.text import Text
+
+_WEIGHT_NAMES = ("weight", "edge", "value", "present")
+_ZERO = re.compile(r"(?i)[-+]?[0.,]*0[.,]?(e[-+]?\d+)?|false")
 
 
 def read_edges(path: Path, nodes: list[str]) -> list[tuple[int, int]]:
@@ -22,9 +26,11 @@ def read_edges(path: Path, nodes: list[str]) -> list[tuple[int, int]]:
         raise InputError(f"{path}: There are no pairs of nodes in it.")
     header = [cell.casefold() for cell in rows[0][1]]
     ends = [header.index("source"), header.index("target")] if {"source", "target"} <= set(header) else [0, 1]
-    pairs, weighted = [], header[0] in place or header[2:3] in (["weight"], ["edge"], ["value"], ["present"])
-    for line, row in rows[not any(header[k] in place for k in ends) :]:
-        if weighted and row[2:3] in (["0"], ["0.0"]):
+    headed = not any(header[k] in place for k in ends)
+    weights = [k for k, name in enumerate(header) if name in _WEIGHT_NAMES] if headed else [2]
+    pairs = []
+    for line, row in rows[headed:]:
+        if any(_ZERO.fullmatch(row[k]) for k in weights[:1] if k < len(row)):
             continue
         cells = [(row + [""] * len(header))[k].removeprefix("'") for k in ends]
         for cell in cells:

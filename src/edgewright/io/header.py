@@ -33,6 +33,11 @@ def find_header(rows: Rows, gaps: Collection[str], has_header: bool | None) -> H
     # A title or a note above the table fills few of its columns.
     usual = int(np.median([count for count in filled if count > 1]))
     top = next(k for k, count in enumerate(filled) if count > max(1, usual / 2) or count == usual)
+    # But a row of the table may have many gaps.
+    while top and _numbers_in(rows[top]) and len(above := rows[top - 1]) == len(rows[top]) and any(above):
+        if not all(NUMBER.fullmatch(cell) for cell in above if cell):
+            break
+        top -= 1
     lines = [k for k in range(top, len(rows)) if filled[k]]
     # Of several rows of words, the last two may both belong to the header.
     words = [k for k in range(1, min(len(lines) - 3, 12)) if _is_words(rows[lines[k]], gaps)]
@@ -101,7 +106,7 @@ def _is_header(row: list[str], body: Rows, gaps: Collection[str]) -> bool:
         if not row[0] or (not numbered[0] and all(numbered[1:])):
             return True
     codes = [cell for cell in over_numbers if cell]
-    if not codes or not all(cell.isdigit() for cell in codes) or len(set(codes)) < len(codes):
+    if 2 * len(codes) <= len(over_numbers) or not all(cell.isdigit() for cell in codes) or len(set(codes)) < len(codes):
         return False
     numbers = [cell for line in body for cell in line if NUMBER.fullmatch(cell)]
     fractions = sum(not cell.lstrip("+-").isdigit() for cell in numbers) > len(numbers) / 2

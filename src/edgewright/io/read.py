@@ -1,5 +1,6 @@
 """From a file to a table of numbers with labelled rows."""
 
+import contextlib
 import fnmatch
 from collections import Counter
 from collections.abc import Hashable, Iterable
@@ -16,7 +17,7 @@ from edgewright.io.formats import Source, open_source
 from edgewright.io.options import Options
 from edgewright.io.text import NOT_TEXT
 from edgewright.io.trimming import blank_columns, summary_rows, without_footer
-from edgewright.tables.labels import name_cell, numeric_labels
+from edgewright.tables.labels import ALL_NODES, name_cell, numeric_labels
 from edgewright.tables.limits import check_size
 from edgewright.tables.numbers import frame_numbers
 
@@ -46,7 +47,9 @@ def read(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
 
 def read_table(path: Path, options: Options) -> Reading:
     try:
-        return _read(path, options)
+        reading = _read(path, options)
+        reading.table.attrs[ALL_NODES] = True
+        return reading
     except EdgewrightError as error:
         raise type(error)(f"{path}: {error}") from None
     except UnicodeError:
@@ -77,7 +80,13 @@ def _read(path: Path, options: Options) -> Reading:
         return Reading(_by_rows(table, labels, options, remarks), None, tuple(remarks))
     if len(labels.columns) and len(table) <= len(names) and set(labels.iloc[:, 0]) <= set(names) and len(table) > 1:
         raise InputError("Its rows have the names of its columns. If it is a matrix, add --covariance --samples N.")
-    groups = _one_spelling(cells[grouping[0]]) if grouping else None
+    groups = cells[grouping[0]] if grouping else None
+    if (
+        groups is not None
+        and (found := groups.dropna().drop_duplicates().astype(str)).str.casefold().duplicated().any()
+    ):
+        alike = found[found.str.casefold().duplicated(keep=False)]
+        remarks.append(f"The groups {listing(alike)} differ only in letter case, and are kept apart.")
     if (summaries := summary_rows(table, labels, remarks)).any():
         table, labels, groups = table[~summaries], labels[~summaries], None if groups is None else groups[~summaries]
     if options.log_returns:
@@ -95,13 +104,16 @@ def _numbers(
 ) -> tuple[pd.DataFrame, list[int]]:
     """The columns of numbers, and the places of the others."""
     values, labels = frame_numbers(frame, gaps=options.gap, commas=source.decimal_commas)
-    for marker in (float(gap.replace(",", ".")) for gap in options.gap if _is_plain_number(gap)):
-        values = np.where(values == marker, np.nan, values)
+    for gap in options.gap:
+        with contextlib.suppress(ValueError):
+            values = np.where(values == float(gap.replace(",", ".")), np.nan, values)
     if options.covariance:
         labels = labels or [0] * (values.shape[1] == len(values) + 1)
     else:
         headings = headings[: 1 if options.transpose else None]
-        labels = sorted({*labels, *numeric_labels(values[:, : len(headings)], headings)})
+        asked = {name.strip().casefold() for names in options.columns for name in (names, *names.split(","))}
+        counting = numeric_labels(values[:, : len(headings)], headings)
+        labels = sorted({*labels, *(k for k in counting if headings[k].casefold() not in asked)})
     table = pd.DataFrame(values, frame.index, frame.columns, copy=False)
     return table.iloc[:, np.setdiff1d(range(len(frame.columns)), labels)] if labels else table, labels
 
@@ -113,12 +125,6 @@ def _index_of(labels: pd.DataFrame) -> pd.MultiIndex:
     return pd.MultiIndex(levels, codes, names=[labels.index.name, *labels.columns], verify_integrity=False)
 
 
-def _one_spelling(groups: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Labels that differ only in letter case are one group, under the first spelling."""
-    spellings: dict[str, Any] = {}
-    return groups.map({label: spellings.setdefault(str(label).casefold(), label) for label in groups.dropna().unique()})
-
-
 def _refuse_repeated_dates(labels: pd.DataFrame, groups: "pd.Series[Any] | None") -> None:
     for name, column in labels.items():
         if column.head(20).astype(str).str.match(r"\d{1,4}[-/.]\d|\d{8}").all():
@@ -128,10 +134,6 @@ def _refuse_repeated_dates(labels: pd.DataFrame, groups: "pd.Series[Any] | None"
                     f"The date at {name_cell(labels, int(repeats.argmax()), name)} repeats, so a return would run from "
                     "one series into another. Name the column that tells them apart with --groups."
                 )
-
-
-def _is_plain_number(text: str) -> bool:
-    return text.lstrip("+-").replace(",", ".").replace(".", "", 1).isdigit()
 
 
 def _matches(names: list[str], pattern: str, kind: str) -> list[int]:

@@ -49,14 +49,18 @@ def summary_rows(table: pd.DataFrame, labels: pd.DataFrame, remarks: list[str]) 
         words = column.astype("string")
         suspects = np.flatnonzero((words.str.len() < 15).fillna(False))
         flags[suspects] |= words.iloc[suspects].str.strip(" :.").str.lower().isin(_TOTALS).to_numpy()
+    if common := flags.sum() > max(3, 0.1 * len(flags)):
+        # So common a label is a category, unless its rows really are sums.
+        first = int(flags.argmax())
+        flags &= first > 1 and np.allclose(table.iloc[first], table.iloc[:first].sum(), rtol=1e-3, atol=0)
     last = [{str(word).strip(" :.").lower() for word in row} for row in labels.iloc[:-12:-1].to_numpy(object)]
     count = len(list(itertools.takewhile((_SUMS | _STATISTICS).intersection, last)))
     # SD and Max are also a state and a name, so such rows count only beside a total or a mean.
-    if count < len(last) and any(row & _SUMS for row in last[:count]):
+    if count < len(last) and any(row & (_SUMS - _TOTALS if common else _SUMS) for row in last[:count]):
         flags[-count:] = True
     elif len(table) > 3 and table.iloc[-1].any():
         parts = (part.to_numpy() for part in (table.iloc[:, :1], table))
-        flags[-1] |= all(np.allclose(part[-1], np.nansum(part[:-1], axis=0), rtol=1e-4) for part in parts)
+        flags[-1] |= all(np.allclose(part[-1], np.nansum(part[:-1], axis=0), rtol=1e-4, atol=0) for part in parts)
     if flags.any():
         remarks.append(f"Left out as totals or the like: {table.index.name} {listing(table.index[flags].tolist())}.")
     return flags

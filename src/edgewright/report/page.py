@@ -96,7 +96,7 @@ def _group(label: Hashable, fit: "Fit", stability: pd.DataFrame | None) -> dict[
         "stability": None
         if stability is None
         else _stability(
-            fit, stability if label is None else stability[stability["group"].map(label.__eq__).astype(bool)]
+            fit, stability if label is None else stability.loc[[each == label for each in stability["group"]]]
         ),
     }
 

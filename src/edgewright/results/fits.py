@@ -32,6 +32,10 @@ class Fits(Shareable, dict[Hashable, Fit]):
     def converged(self) -> bool:
         return all(fit.converged for fit in self.values())
 
+    def unwrapped(self) -> "Fit | Fits":
+        """A table without groups is fitted as one group with the label None, and users get that group's Fit."""
+        return self.get(None, self) if len(self) == 1 else self
+
     def by_group(self) -> "Fits":
         return self
 

@@ -59,7 +59,7 @@ def load(path: str | PathLike[str]) -> Any:
         raise type(error)(f"{path}: {error}") from None
     except (ValueError, KeyError, TypeError, IndexError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a saved fit, or it is damaged ({error}).") from None
-    return fits[None] if list(fits) == [None] else fits
+    return fits.unwrapped()
 
 
 def _with_arrays(value: dict[str, Any], archive: Mapping[str, Any]) -> Any:

@@ -92,7 +92,7 @@ class _JointModel:
         self.slopes = np.array([cost.slopes(index, values) for values in self.values])
         # With many groups, most lack most of the working set's edges, and have no pull towards them either.
         live = (self.values != 0) | (np.abs(self.gradient) >= 0.8 * self.slopes)
-        live |= joint.coupling is not None and getattr(joint.coupling.penalty, "needs_even_shrinkage", True)
+        live |= joint.coupling is not None and joint.coupling.penalty.needs_even_shrinkage
         self.bounds = np.where(live, self.slopes, np.inf)
         self.curvatures = [
             _Curvature(problem, point, index, np.flatnonzero(own))

@@ -9,10 +9,11 @@ import pandas as pd
 
 from edgewright.io.write import replacing, write_csv
 from edgewright.study.design import MEASURES, Design
-from edgewright.study.store import FORMAT
 from edgewright.study.summary import AXES, latex, markdown, summarise
 from edgewright.versions import versions
 
+#: Of the record, and of the tables beside it.
+FORMAT = 1
 OUTPUTS = (
     *("record.json", "results.csv", "tuning.csv", "summary.csv", "summary.md", "summary.tex"),
     *("figure.png", "figure.pdf", "all_metrics.png"),
@@ -56,7 +57,9 @@ class Comparison:
 
         record = {"format": FORMAT, "versions": versions(), "study": self.design.description}
         record |= {name: getattr(self.design, name) for name in ("repeats", "tuning_repeats", "seed", "time_limit")}
-        record["recipes"] = {each.label: repr(each.candidates[0].recipe) for each in self.design.contestants}
+        record["recipes"] = {
+            each.label: repr(each.candidates[0].recipe) for each in self.design.contestants if not each.goal
+        }
         with replacing(folder, OUTPUTS) as draft:
             write_csv(self.results, draft / "results.csv")
             write_csv(self.summary, draft / "summary.csv")

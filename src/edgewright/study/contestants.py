@@ -14,6 +14,7 @@ from edgewright.planning import plan
 from edgewright.registry import get_registry
 from edgewright.study.draws import HELD_OUT, TRUE_EDGES, TRUE_MATRIX
 from edgewright.study.grids import as_list, combinations
+from edgewright.study.metrics import HIGHER_IS_BETTER, LOWER_IS_BETTER
 
 #: What each built-in metric is judged by.
 NEEDS = {
@@ -40,16 +41,12 @@ class Contestant:
 
     def at_edge(self, candidate: Candidate) -> list[str]:
         """The settings at an end of three or more values, other than 0, so that a better value may lie beyond."""
-        tried = {
-            name: {c.settings[name] for c in self.candidates}
-            for name, v in candidate.settings.items()
-            if isinstance(v, int | float)
-        }
-        return [
-            k
-            for k, values in tried.items()
-            if len(values) > 2 and candidate.settings[k] in {min(values), max(values)} - {0}
-        ]
+        edges = []
+        for name, value in candidate.settings.items():
+            tried = {each for one in self.candidates if isinstance(each := one.settings[name], int | float)}
+            if len(tried) > 2 and value != 0 and value in (min(tried), max(tried)):
+                edges.append(name)
+        return edges
 
     @property
     def tuning(self) -> str:
@@ -75,7 +72,7 @@ def _goals(data: dict[str, Any], metrics: Mapping[str, Any], blind: set[str]) ->
             raise unknown("metric to tune for:", name, metrics)
         if name in blind:
             raise SettingError(f"{name} needs {NEEDS[name]}, which some of the graphs lack.")
-        if name in NEEDS and (sign == 1) != name.endswith(("error", "loss")):
+        if name in (HIGHER_IS_BETTER if sign == 1 else LOWER_IS_BETTER):
             raise SettingError(f"That would tune for the worst {name}. Swap minimise and maximise.")
     return goals
 

@@ -21,22 +21,33 @@ def fingerprint(*values: object) -> str:
     return _digest(json.dumps(_plain(values)).encode())
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, within: tuple[object, ...] = ()) -> Any:
+    if any(value is each for each in within):
+        return "itself"
     if isinstance(value, np.ndarray):
         return [value.shape, _digest(value.tobytes())]
-    if isinstance(value, Mapping):
-        return [[str(key), _plain(each)] for key, each in sorted(value.items())]
     if isinstance(value, tuple | list):
-        return [_plain(each) for each in value]
-    if isinstance(value, functools.partial):
-        return _plain([value.func, value.args, value.keywords])
-    if inspect.isfunction(value):
-        return [_code(value), _plain([cell.cell_contents for cell in value.__closure__ or ()])]
+        return [_plain(each, (*within, value)) for each in value]
     if inspect.isclass(value):
         return [_code(base) for base in value.__mro__ if base.__module__ not in ("builtins", "abc")]
+    contents = _contents(value)
+    return repr(value) if contents is None else _plain(contents, (*within, value))
+
+
+def _contents(value: Any) -> list[Any] | None:
+    """What an object's behaviour depends on, or None for a simple value."""
+    if isinstance(value, Mapping):
+        return sorted(value.items(), key=lambda item: str(item[0]))
+    if isinstance(value, functools.partial):
+        return [value.func, value.args, value.keywords]
+    if inspect.ismethod(value):
+        return [value.__func__, value.__self__]
+    if inspect.isfunction(value):
+        enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
+        return [_code(value), value.__code__.co_firstlineno, value.__defaults__, value.__kwdefaults__, enclosed]
     if hasattr(value, "__attrs_attrs__"):
-        return _plain([type(value), {field.name: getattr(value, field.name) for field in fields_of(value)}])
-    return _plain([type(value), vars(value)]) if hasattr(value, "__dict__") else repr(value)
+        return [type(value), {field.name: getattr(value, field.name) for field in fields_of(value)}]
+    return [type(value), vars(value)] if hasattr(value, "__dict__") and not inspect.ismodule(value) else None
 
 
 def _code(definition: Any) -> list[str]:

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from edgewright.api import fit
+from edgewright.core.errors import TooLargeError
 from edgewright.core.recipe import Recipe
 from edgewright.study.draws import Group, Scenario
 from edgewright.study.metrics import Trial
@@ -37,24 +38,25 @@ class Job:
         """A failure is returned with its reason, so that the study goes on."""
         try:
             groups = self._groups()
-            tables = dict(enumerate(group.values for group in groups))
+            tables = groups[0].values if len(groups) == 1 else dict(enumerate(group.values for group in groups))
             with warnings.catch_warnings(action="ignore"):
-                fits, seconds = clock(lambda: fit(tables, self.recipe))
+                result, seconds = clock(lambda: fit(tables, self.recipe))
         except (Exception, SystemExit) as error:
-            return {"status": "failed", "reason": f"{type(error).__name__}: {error}"}
-        trials = [Trial(each, **group.known) for each, group in zip(fits.values(), groups, strict=True)]
-        outcome: Outcome = {"status": "ok" if fits.converged else "not converged", "seconds": seconds}
-        if notes := next(iter(fits.values())).notes:
-            outcome["reason"] = " ".join(notes).replace(
-                "In the group 0: ", "" if len(fits) == 1 else "In the group 0: "
-            )
+            # Another run may have the memory that this one lacked.
+            passing = isinstance(error, MemoryError | TooLargeError)
+            return {"status": "lost" if passing else "failed", "reason": f"{type(error).__name__}: {error}"}
+        fits = list(result.by_group().values())
+        trials = [Trial(each, **group.known) for each, group in zip(fits, groups, strict=True)]
+        outcome: Outcome = {"status": "ok" if result.converged else "not converged", "seconds": seconds}
+        if notes := dict.fromkeys(note for each in fits for note in each.notes):
+            outcome["reason"] = " ".join(notes)
         for name, metric in self.metrics.items():
             try:
                 scores = [float(score) for score in map(metric, trials) if score is not None]
                 outcome[name] = float(np.mean(scores)) if scores else math.nan
             except Exception as error:
                 outcome["reason"] = f"The metric {name} raised {type(error).__name__}: {error}"
-        return outcome | {"residual": max(each.residual for each in fits.values())}
+        return outcome | {"residual": max(each.residual for each in fits)}
 
     def _groups(self) -> list[Group]:
         if self.draw_key not in _last_draw:

@@ -16,6 +16,8 @@ REGISTERED = (
     *("f_score", "relative_error", "precision", "recall", "matthews", "kl_loss", "edges"),
     *("bad_rows_found", "good_rows_rejected", "bad_cells_found", "held_out_error", "held_out_log_density"),
 )
+LOWER_IS_BETTER = {"relative_error", "kl_loss", "good_rows_rejected", "held_out_error"}
+HIGHER_IS_BETTER = set(REGISTERED) - LOWER_IS_BETTER - {"edges"}
 
 
 @attrs.frozen(eq=False, slots=False)

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import math
+import uuid
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -43,15 +44,18 @@ def compare(
     design = design_of(study, Path()) if isinstance(study, Mapping) else read_design(Path(study))
     check_jobs("jobs", jobs)
     folder = None if out is None else Path(out)
-    with cluster(scheduler) if scheduler else contextlib.nullcontext():
+    with cluster(scheduler) if scheduler else contextlib.nullcontext() as client:
         if folder:
             refuse_overwriting(folder, OUTPUTS, design.inputs)
             folder.mkdir(parents=True, exist_ok=True)
         with contextlib.closing(Store(folder and folder / "fits.sqlite")) as store:
+            run = _Run(design, store, jobs, progress)
             try:
-                comparison = _Run(design, store, jobs, progress).comparison()
+                comparison = run.comparison()
             finally:
-                stop_workers()
+                stop_workers(run.name)
+                if client and client.status == "running":
+                    client.run(stop_workers, run.name, on_error="ignore")
     if folder:
         comparison.write(folder)
     return comparison
@@ -61,7 +65,7 @@ class _Run:
     def __init__(self, design: Design, store: Store, workers: int, progress: bool) -> None:
         self.design, self.store, self.workers, self.progress = design, store, workers, progress
         self.outcomes: dict[str, Outcome] = {}
-        self.reused = 0
+        self.name, self.reused = uuid.uuid4().hex, 0
         self.key_of = functools.cache(fingerprint)
 
     def comparison(self) -> Comparison:
@@ -127,7 +131,7 @@ class _Run:
         if not waiting:
             return
         parallel = Parallel(self.workers, prefer="threads", batch_size=1, return_as="generator_unordered")
-        running = parallel(map(delayed(run_job), waiting.values()))
+        running = parallel(delayed(run_job)(self.name, job) for job in waiting.values())
         for key, outcome in tracked(running, task, len(waiting), self.progress):
             self.outcomes[key] = outcome
             # A process can be killed from outside, so the next run tries a lost fit again.

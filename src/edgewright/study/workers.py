@@ -11,23 +11,24 @@ import cloudpickle
 from edgewright.study.job import Job
 from edgewright.study.store import Outcome
 
-_idle: list["subprocess.Popen[bytes]"] = []
-_alive: set["subprocess.Popen[bytes]"] = set()
+#: The workers of each run of a study in this process, which on a cluster is not the one that started the run.
+_idle: dict[str, list["subprocess.Popen[bytes]"]] = {}
+_started: dict[str, list["subprocess.Popen[bytes]"]] = {}
 
 
-def run_job(job: Job) -> tuple[str, Outcome]:
+def run_job(run: str, job: Job) -> tuple[str, Outcome]:
     """joblib calls this in a thread, here or on a cluster. Each call borrows a worker."""
     try:
-        worker = _idle.pop()
+        worker = _idle.setdefault(run, []).pop()
     except IndexError:
-        worker = _start()
+        _started.setdefault(run, []).append(worker := _start())
     assert worker.stdin and worker.stdout  # noqa: PT018
     with contextlib.suppress(OSError):
         worker.stdin.write(cloudpickle.dumps(job))
         worker.stdin.flush()
     reply = worker.stdout.readline()
     if reply.startswith(b"{"):
-        _idle.append(worker)
+        _idle.get(run, []).append(worker)
         return job.key, json.loads(reply)
     _stop(worker)
     if reply.startswith(b"Timeout"):
@@ -36,15 +37,15 @@ def run_job(job: Job) -> tuple[str, Outcome]:
     return job.key, {"status": "lost", "reason": f"Its process ended with the status {worker.returncode}."}
 
 
-def stop_workers() -> None:
-    for worker in list(_alive):
+def stop_workers(run: str) -> None:
+    for worker in _started.pop(run, []):
         worker.kill()
-    while _idle:
-        _stop(_idle.pop())
+    for worker in _idle.pop(run, []):
+        _stop(worker)
 
 
 def _start() -> "subprocess.Popen[bytes]":
-    worker = subprocess.Popen(
+    return subprocess.Popen(
         [sys.executable, "-P", "-m", "edgewright.study.worker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -52,8 +53,6 @@ def _start() -> "subprocess.Popen[bytes]":
         # Ctrl-C is for the study, which then stops its workers.
         start_new_session=True,
     )
-    _alive.add(worker)
-    return worker
 
 
 def _stop(worker: "subprocess.Popen[bytes]") -> None:
@@ -62,4 +61,3 @@ def _stop(worker: "subprocess.Popen[bytes]") -> None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             worker.wait(1)
         worker.kill()
-    _alive.discard(worker)

@@ -26,7 +26,9 @@ def split(data: Any, groups: Any) -> dict[Hashable, Any]:
             raise unknown("column for the groups:", groups, getattr(data, "columns", ()))
         name = groups if groups in names else names[0]
         data, groups = data.drop(columns=[name]), data[name]
-    if np.ndim(groups) != 1 or len(groups) != len(data):
+    if np.ndim(groups) != 1:
+        raise InputError("The group labels must be one column, not a table.")
+    if len(groups) != len(data):
         raise InputError(f"There are {len(groups)} group labels for {len(data)} rows. Give one for each row.")
     if framed and isinstance(groups, pd.Series) and groups.index.is_unique and set(groups.index) == set(data.index):
         groups = groups.loc[data.index]
@@ -34,7 +36,10 @@ def split(data: Any, groups: Any) -> dict[Hashable, Any]:
     codes, found = pd.factorize(labels, sort=isinstance(labels.dtype, pd.CategoricalDtype))
     if (codes < 0).any():
         rows = [name_row(data, row) for row in np.flatnonzero(codes < 0)]
-        raise InputError(f"The group label is missing in the {rows[0][0]}(s) {listing(label for _, label in rows)}.")
+        raise InputError(
+            f"The group label is missing in the {rows[0][0]}(s) {listing(label for _, label in rows)}. "
+            "NA counts as missing."
+        )
     source = data.iloc if framed else np.asarray(data)
     return {label: source[codes == code] for code, label in enumerate(found.tolist())}
 

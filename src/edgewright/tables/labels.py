@@ -22,11 +22,18 @@ GAP_MARKERS = frozenset(
 )
 _WITH_UNIT = re.compile(rf"[<>]? ?({NUMBER.pattern})(?<![.)]) [^\d\s]+|[<>] ?({NUMBER.pattern})")
 _DATE = re.compile(r"\d{1,4}([-/.:])\d\d?\1\d")
-_INDEX_NAME = re.compile(r"|unnamed \d+|(.* )?id|index|(row|sample|case|subject|participant|patient)( no| number)?|no")
+_INDEX_NAME = re.compile(
+    r"|unnamed \d+|(.* |u|user|subject|patient|sample)?id|index"
+    r"|(row|sample|case|subject|participant|patient)( no| number)?|no"
+)
 _TIME_NAME = re.compile(
     r"(date|time|date ?time|timestamp|elapsed( time)?|year|month|week|day|hour)( (ms|s|sec|min|h|utc))?"
 )
 _DATE_FORMATS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+
+
+#: A frame with this in its `attrs` has no labels among its columns of numbers.
+ALL_NODES = "all_nodes"
 
 
 def column_numbers(column: "pd.Series[Any]", gaps: Collection[str] = (), commas: bool = False) -> Floats | None:
@@ -76,7 +83,7 @@ def numeric_labels(values: Floats, names: Sequence[Hashable]) -> list[int]:
         return []
     folded = [_words_of(name) for name in names]
     named = np.array(
-        [bool(name.endswith("id") or _INDEX_NAME.fullmatch(name) or _TIME_NAME.fullmatch(name)) for name in folded],
+        [bool(_INDEX_NAME.fullmatch(name) or _TIME_NAME.fullmatch(name)) for name in folded],
         bool,
     )
     head = values[:3]
@@ -106,8 +113,9 @@ def _labels_rows(column: Floats, name: str, first: bool) -> bool:
     # Rows that were dropped leave holes in the numbering.
     if (steps > 0).all() and (steps == 1).mean() >= 0.8 and (first or len(column) >= 10):
         return True
-    distinct, long = len(np.unique(column)) == len(column), len(column) >= 10
-    if (_INDEX_NAME.fullmatch(name) and (distinct or (name and long))) or (name.endswith("id") and distinct and long):
+    # The rows of one subject share its number, and NO is also a gas.
+    repeats = len(column) >= 10 and name not in ("", "no", "index")
+    if _INDEX_NAME.fullmatch(name) and (repeats or len(np.unique(column)) == len(column)):
         return True
     if not 19000101 <= column.min() <= column.max() < 1e14 or not (form := _DATE_FORMATS.get(len(f"{column[0]:.0f}"))):
         return False

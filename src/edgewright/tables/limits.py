@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from edgewright.core.errors import InputError
+from edgewright.core.errors import TooLargeError
 
 MAX_NODES = 20_000
 #: The p × p arrays that a fit holds at its peak, as measured: one solve, a loop of solves, and a selector's search.
@@ -20,7 +20,7 @@ def check_size(rows: int, columns: int, arrays: int = SOLVE, copies: float = 0.0
     advice = " Rows are samples and columns are nodes: if it is the wrong way round, transpose it." * (rows < columns)
     if arrays >= SEARCH:
         advice += " A method with its strength given, such as glasso with lambda1, needs a quarter of that."
-    raise InputError(f"A graph of {columns:,} columns needs about {_size(needed)} of memory, and {limit}.{advice}")
+    raise TooLargeError(f"A graph of {columns:,} columns needs about {_size(needed)} of memory, and {limit}.{advice}")
 
 
 def _available_memory() -> float:

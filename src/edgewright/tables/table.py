@@ -13,7 +13,7 @@ from edgewright.core.arrays import Flags, Floats, Nodes, row_blocks
 from edgewright.core.data import Covariance, Data, Samples
 from edgewright.core.errors import InputError, listing
 from edgewright.core.settings import check_number
-from edgewright.tables.labels import name_cell, name_row, numeric_labels
+from edgewright.tables.labels import ALL_NODES, name_cell, name_row, numeric_labels
 from edgewright.tables.numbers import numbers, without_polars
 
 #: Each kind of label that the rows have, with its name.
@@ -50,7 +50,7 @@ class Table:
 def samples_table(given: Any) -> Table:
     given = without_polars(given)
     values, columns, labels = numbers(given)
-    if hasattr(given, "iloc"):
+    if hasattr(given, "iloc") and not given.attrs.get(ALL_NODES):
         labels = sorted({*labels, *numeric_labels(values, columns)})
     if len(values) < 2:
         raise InputError(f"The table has {len(values)} row(s), and a graph needs at least 2. Rows are samples.")
