@@ -164,7 +164,10 @@ class Trials:
                 break
             self.add(bottom.value / 2)
         while len(self._tried) < _MOST_CANDIDATES and self.best.failure is None:
-            gaps = [(a, b) for a, b in itertools.pairwise(self.candidates) if a.value > 1.001 * b.value]
+            # In a large graph, a narrow gap away from the best is not worth a fit.
+            pairs, best = itertools.pairwise(self.candidates), self.best
+            widest = 1.2 if (best.edges or 0) >= 50 else 1.001
+            gaps = [(a, b) for a, b in pairs if a.value > (1.001 if best in (a, b) else widest) * b.value]
             gain, strength = max(((promise(a, b), math.sqrt(a.value * b.value)) for a, b in gaps), default=(0.0, 0.0))
             if gain <= 0:
                 break

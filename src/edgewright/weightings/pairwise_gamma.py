@@ -8,6 +8,7 @@ from edgewright.core.data import Moments, Samples
 from edgewright.core.errors import SettingError
 from edgewright.core.evidence import Evidence
 from edgewright.core.settings import setting
+from edgewright.core.threads import side_by_side
 from edgewright.core.weighting import Trust, Weighting
 
 _TOL, _MAX_STEPS = 1e-7, 200
@@ -40,7 +41,7 @@ class PairwiseGamma(Weighting):
         seen = np.ones(samples.values.shape, bool) if samples.gaps is None else ~samples.gaps
         location, spread = self._columns(samples, seen)
         scores = np.clip((samples.values - location) / spread, -1e3, 1e3)
-        values, vectors = np.linalg.eigh(self._correlations(scores, seen, samples.profile.coarse))
+        values, vectors = np.linalg.eigh(self._correlation_matrix(scores, seen, samples.profile.coarse))
         roots = spread[:, None] * vectors * np.sqrt(np.maximum(values, 0.0))
         cells = (np.abs(scores) > _FAR) & seen & ~samples.profile.coarse
         return attrs.evolve(samples.plain_moments, location=location, scatter=roots @ roots.T, cells=cells)
@@ -62,25 +63,37 @@ class PairwiseGamma(Weighting):
                 break
         return location, spread
 
-    def _correlations(self, scores: Floats, seen: Flags, coarse: Flags) -> Floats:
-        """Majorise and minimise: weigh the rows at the current ρ, then solve a cubic for the next."""
-        scores, seen, correlation = scores.T.copy(), seen.T.copy(), np.eye(len(coarse))
-        for i in range(len(coarse) - 1):
-            squares, products = scores[i] ** 2 + scores[i + 1 :] ** 2, scores[i] * scores[i + 1 :]
-            both, gammas = seen[i] & seen[i + 1 :], self._gammas(coarse[i] | coarse[i + 1 :])
-            rho: Floats = np.zeros(len(both))
-            absent = np.where(both, 0.0, -np.inf)
-            known = both.any(axis=1)
-            absent[~known] = 0.0
-            for _ in range(_MAX_STEPS):
-                logs = (-gammas / (2 * (1 - rho**2)))[:, None] * (squares - 2 * rho[:, None] * products) + absent
-                weights = np.exp(logs - logs.max(axis=1, keepdims=True))
-                weights *= ((1 + gammas) / weights.sum(axis=1))[:, None]
-                rho, last = _cubic_root(np.vecdot(weights, squares), np.vecdot(weights, products)), rho
-                if np.abs(rho - last).max() < 100 * _TOL:
-                    break
-            correlation[i, i + 1 :] = correlation[i + 1 :, i] = rho * known
+    def _correlation_matrix(self, scores: Floats, seen: Flags, coarse: Flags) -> Floats:
+        scores, seen, p = scores.T.copy(), seen.T.copy(), len(coarse)
+        # Pairs are taken in batches that stay in the cache.
+        size = max(2**16 // scores.shape[1], 4)
+        batches = [(i, slice(j, j + size)) for i in range(p - 1) for j in range(i + 1, p, size)]
+
+        def fit(batch: tuple[int, slice]) -> Floats:
+            i, js = batch
+            gammas = self._gammas(coarse[i] | coarse[js])
+            return _correlations(scores[i] ** 2 + scores[js] ** 2, scores[i] * scores[js], seen[i] & seen[js], gammas)
+
+        correlation = np.eye(p)
+        for (i, js), rho in zip(batches, side_by_side(fit, batches), strict=True):
+            correlation[i, js] = correlation[js, i] = rho
         return correlation
+
+
+def _correlations(squares: Floats, products: Floats, both: Flags, gammas: Floats) -> Floats:
+    """Majorise and minimise: weigh the rows at the current ρ, then solve a cubic for the next."""
+    known, rho = both.any(axis=1), np.zeros(len(both))
+    terms = np.stack([squares, products, np.where(both | ~known[:, None], 0.0, -1e300)], axis=1)
+    for _ in range(_MAX_STEPS):
+        factors = gammas / (1 - rho**2)
+        logs = (np.stack([-factors / 2, factors * rho, np.ones(len(rho))], axis=1)[:, None] @ terms)[:, 0]
+        logs -= logs.max(axis=1, keepdims=True)
+        weights = np.exp(logs, out=logs)
+        means = (terms[:, :2] @ weights[:, :, None])[:, :, 0].T * ((1 + gammas) / weights.sum(axis=1))
+        last, rho = rho, np.asarray(_cubic_root(means[0], means[1]), float)
+        if np.abs(rho - last).max() < 100 * _TOL:
+            break
+    return np.asarray(rho * known)
 
 
 def _cubic_root(squares: Floats, products: Floats) -> Floats:
