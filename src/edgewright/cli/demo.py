@@ -18,7 +18,8 @@ def demo() -> None:
     from edgewright.study import contamination, graphs, metrics
 
     rng = np.random.default_rng(0)
-    truth = graphs.grid(7, rng)
+    with progress("Drawing a graph"):
+        truth = graphs.grid(7, rng)
     data, bad = contamination.shift(Laplacian().sample(truth, 1000, rng), rng, share=0.1)
     print(
         f"A 7 x 7 grid with {np.count_nonzero(np.triu(truth, 1))} edges, and {len(data)} samples of which "

@@ -82,7 +82,7 @@ class PairwiseGamma(Weighting):
 
 def _correlations(squares: Floats, products: Floats, both: Flags, gammas: Floats) -> Floats:
     """Majorise and minimise: weigh the rows at the current ρ, then solve a cubic for the next."""
-    known, rho = both.any(axis=1), np.zeros(len(both))
+    known, rho = np.asarray(both.any(axis=1)), np.zeros(len(both))
     terms = np.stack([squares, products, np.where(both | ~known[:, None], 0.0, -1e300)], axis=1)
     for _ in range(_MAX_STEPS):
         factors = gammas / (1 - rho**2)
