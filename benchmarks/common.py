@@ -51,4 +51,4 @@ def relative_error(estimate, truth):
 
 
 def _trial(estimate, truth):
-    return metrics.Trial(SimpleNamespace(matrix=estimate, dropped=[]), truth)
+    return metrics.Trial(SimpleNamespace(matrix=estimate, nodes=range(len(estimate)), dropped=[]), truth)

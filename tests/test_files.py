@@ -18,6 +18,7 @@ def with_first_column(header, cells):
     "content",
     [
         CLEAN.encode(),
+        CLEAN.replace("\n0.5", "\n   \n0.5").encode(),
         CLEAN.replace("\n", ",\n").replace("é,", "é").encode(),
         CLEAN.replace("-3", "−3").encode(),
         (with_first_column("id,", ["w,", "x,", "y,", "z,"]) + "Total,8.25,13,0.01\n\nSource: ours\n").encode(),

@@ -81,7 +81,7 @@ def test_damaged_pickled_and_later_files_are_refused(fit, tmp_path):
 def test_the_tables_hold_the_fit_and_names_stay_text(fit, tmp_path):
     fit.write(tmp_path)
     safe = [name.replace("=", "'=") for name in NAMES]
-    matrix = pd.read_csv(tmp_path / "matrix.csv", index_col=0, float_precision="round_trip")
+    matrix = pd.read_csv(tmp_path / "matrix.csv", index_col=0)
     assert list(matrix.index) == list(matrix.columns) == list(pd.read_csv(tmp_path / "nodes.csv").node) == safe
     np.testing.assert_array_equal(matrix, fit.matrix)
     assert "2024-01-06" in list(pd.read_csv(tmp_path / "outlier_rows.csv").day)

@@ -61,7 +61,7 @@ def test_after_a_kill_the_same_command_loses_and_repeats_nothing(study, undistur
     assert not (tmp_path / "results.csv").exists()
     output = subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
     assert f"{len(before)} fits came from an earlier run" in output
-    results = pd.read_csv(tmp_path / "results.csv", float_precision="round_trip")
+    results = pd.read_csv(tmp_path / "results.csv")
     assert before < set(results.seconds)
     np.testing.assert_array_equal(results.relative_error, undisturbed.relative_error)
 
@@ -84,7 +84,7 @@ def test_a_study_runs_on_both_workers_of_a_cluster(study, undisturbed, client, t
     before = tasks_done(client)
     assert command("compare", study, "--out", tmp_path, "--scheduler", client.scheduler.address)[0] == 0
     assert (tasks_done(client) > before).tolist() == [True, True]
-    results = pd.read_csv(tmp_path / "results.csv", float_precision="round_trip")
+    results = pd.read_csv(tmp_path / "results.csv")
     np.testing.assert_array_equal(results.relative_error, undisturbed.relative_error)
 
 

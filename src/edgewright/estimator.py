@@ -13,7 +13,7 @@ except ImportError as error:
 
 from edgewright.api import fit
 from edgewright.composing import COMMON_SETTINGS, Method, compose, nested_settings
-from edgewright.core.arrays import Floats
+from edgewright.core.arrays import Floats, padded
 from edgewright.registry import PARTS, get_registry
 from edgewright.tables.labels import ALL_NODES
 
@@ -69,7 +69,7 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         self.result_ = result = fit(self._named(values), self.method, **self._given())
         place = {name: k for k, name in enumerate(getattr(self, "feature_names_in_", range(self.n_features_in_)))}
         kept = [place[node] for node in result.nodes]
-        self.precision_, self.covariance_ = (_spread(m, kept, len(place)) for m in (result.matrix, result.covariance))
+        self.precision_, self.covariance_ = (padded(m, kept, len(place)) for m in (result.matrix, result.covariance))
         self.location_ = np.fmax.reduce(values)
         self.location_[kept] = result.location
         self.outliers_ = result.outlier_rows
@@ -138,11 +138,3 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         frame = pd.DataFrame(values, columns=self.feature_names_in_, copy=False)
         frame.attrs[ALL_NODES] = True
         return frame
-
-
-def _spread(matrix: Floats, kept: list[int], size: int) -> Floats:
-    if len(kept) == size:
-        return matrix
-    whole = np.zeros((size, size))
-    whole[np.ix_(kept, kept)] = matrix
-    return whole

@@ -1,6 +1,6 @@
 """Names for the array types that the interfaces use."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,15 @@ def pair_index(heads: Any, tails: Any, n_nodes: int) -> Indices:
     """Where pairs of distinct nodes stand in the order (0, 1), (0, 2), ..., (p − 2, p − 1)."""
     low, high = np.minimum(heads, tails), np.maximum(heads, tails)
     return np.asarray(low * (2 * n_nodes - low - 3) // 2 + high - 1)
+
+
+def padded(matrix: Floats, kept: Sequence[Any], size: int) -> Floats:
+    """The matrix at the places that were kept, with zeros for the other columns."""
+    if len(kept) == size:
+        return matrix
+    whole = np.zeros((size, size))
+    whole[np.ix_(kept, kept)] = matrix
+    return whole
 
 
 def row_blocks(n_rows: int, n_columns: int) -> list[slice]:

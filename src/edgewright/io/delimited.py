@@ -71,8 +71,10 @@ class Layout:
         except pd.errors.ParserError as error:
             raise InputError(f"The rows do not line up. {str(error).rpartition('error: ')[2].strip()}.") from None
         table.index = pd.RangeIndex(above + 1, above + 1 + len(table), name="line")
-        if table[0].isna().any():
-            table = table.dropna(how="all")
+        if table.iloc[:, -1].isna().any():
+            # A line of spaces is empty too.
+            first = table[0].astype("string").str.strip().fillna("") if table[0].dtype.kind == "O" else None
+            table = table[table.iloc[:, 1:].notna().any(axis=1) | (table[0].notna() if first is None else first != "")]
         named = max((k + 1 for k, name in enumerate(names) if name), default=len(names))
         if not self.options.covariance and (doubtful := table[named - 1].isna()).any():
             self._refuse_short_rows(set(table.index[doubtful]), named)

@@ -63,7 +63,7 @@ def _workbook(path: Path, options: Options) -> Source:
                 raise unknown("sheet", sheet, names)
             # A cover sheet has next to no numbers.
             for name in wanted:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 if sum(sum(type(cell) in (int, float) for cell in row) > 1 for row in rows[:200]) > 1:
                     break
     except CalamineError as error:

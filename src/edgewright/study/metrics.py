@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Flags, Floats
+from edgewright.core.arrays import Flags, Floats, padded
 
 if TYPE_CHECKING:
     from edgewright.results.fit import Fit
@@ -40,11 +40,7 @@ class Trial:
     @cached_property
     def matrix(self) -> Floats:
         """The estimate, with zeros for any column that the fit left out."""
-        if not self.fit.dropped:
-            return self.fit.matrix
-        whole, kept = np.zeros((len(self.fit.nodes) + len(self.fit.dropped),) * 2), np.array(self.fit.nodes)
-        whole[np.ix_(kept, kept)] = self.fit.matrix
-        return whole
+        return padded(self.fit.matrix, self.fit.nodes, len(self.fit.nodes) + len(self.fit.dropped))
 
     @cached_property
     def counts(self) -> tuple[int, int, int, int] | None:
