@@ -1,6 +1,7 @@
 """The graphical lasso's column descent (Friedman, Hastie and Tibshirani, 2008)."""
 
 import logging
+import time
 
 import attrs
 import numpy as np
@@ -131,9 +132,10 @@ class _Descent:
                 relaxation, last = block.relaxation if bold else 1.0, block.change
                 given = block.scatter, block.slopes, block.ridge, positive
                 state = block.covariance, block.coefficients, block.pivots
-                block.change = kernels.stoppable(
-                    kernels.blocks.glasso_sweep, len(block.nodes), *given, *state, inner, relaxation
-                )
+                # Being stoppable would add a tenth to a quick sweep, and one quick sweep is followed by another.
+                size, began = len(block.nodes) * block.slow, time.perf_counter()
+                block.change = kernels.stoppable(kernels.blocks.glasso_sweep, size, *given, *state, inner, relaxation)
+                block.slow = time.perf_counter() - began > 0.03
                 block.sweeps += 1
                 block.adapt(last)
                 logger.debug("Glasso sweep %d: change %.1e", block.sweeps, block.change)
@@ -165,6 +167,7 @@ class _Block:
     change: float = 1.0
     sweeps: int = 0
     relaxation: float = 1.0
+    slow: bool = True
 
     def adapt(self, last_change: float) -> None:
         """Overshoot more while the sweeps crawl, as they do on long chains of close correlations."""
