@@ -1,6 +1,5 @@
 """From a method and settings to a recipe: call the method, swap the parts that are named, and change their settings."""
 
-import contextlib
 import itertools
 import tomllib
 from collections.abc import Mapping
@@ -93,13 +92,14 @@ def _call(method: str, settings: dict[str, Any]) -> Recipe:
 def _refuse_lost_settings(method: str, own: dict[str, Any], recipe: Recipe, changes: dict[str, Any]) -> None:
     """A method's setting lives in one of its parts, and would vanish with it."""
     for role, name in itertools.product(changes.keys() & {"weighting", "penalty"}, own):
-        with contextlib.suppress(SettingError):
+        try:
             without = _call(method, {key: value for key, value in own.items() if key != name})
-            if getattr(without, role) != getattr(recipe, role):
-                break
-    else:
-        return
-    raise SettingError(f"{name} sets the {role} of {method!r}, which is replaced. Set the new one's with {role}__NAME.")
+        except SettingError:
+            continue
+        if getattr(without, role) != getattr(recipe, role):
+            raise SettingError(
+                f"{name} sets the {role} of {method!r}, which is replaced. Set the new one's with {role}__NAME."
+            )
 
 
 def nested_settings(recipe: Recipe) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from edgewright.core.recipe import Recipe
 from edgewright.core.settings import fields_of, gives_units
 from edgewright.core.solver import Solver, refusal_of
 from edgewright.plain import part_from
-from edgewright.registry import BUILT_IN, PARTS, get_registry
+from edgewright.registry import BUILT_IN, get_registry, parts_of
 from edgewright.selectors import EBIC
 from edgewright.transforms import AsGiven, Standardise
 from edgewright.weightings import Uniform
@@ -26,8 +26,7 @@ _NO_RULES = EdgeRules()
 def plan(method: Method, settings: Mapping[str, Any], has_rows: bool) -> Recipe:
     recipe = compose(method, settings)
     _check_penalty(recipe.penalty)
-    parts: list[Any] = [*(getattr(recipe, role) for role in PARTS), *recipe.penalty.terms]
-    for part in parts:
+    for part in parts_of(recipe):
         _check_decorated(part.__class__)
     weighting = recipe.weighting or Uniform()
     selector = recipe.selector or (EBIC() if recipe.penalty.needs_strength else None)

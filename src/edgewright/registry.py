@@ -167,6 +167,12 @@ class Registry:
         return f" Is {name.rpartition(':')[0]} installed?" if ":" in name else ""
 
 
+def parts_of(recipe: Recipe) -> list[Any]:
+    """The parts that a recipe holds as objects, with a penalty's terms taken singly."""
+    held = [*recipe.penalty.terms, *(getattr(recipe, role) for role in PARTS if role != "penalty")]
+    return [part for part in held if role_of(part)]
+
+
 def role_of(part: object) -> str | None:
     return next((role for role, base in PARTS.items() if isinstance(part, base)), None)
 

@@ -1,5 +1,6 @@
 """Names for the array types that the interfaces use."""
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -48,6 +49,8 @@ def padded(matrix: Floats, kept: Sequence[Any], size: int) -> Floats:
 def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
     """Blocks of rows that stay in the cache, and that bound the extra memory of a pass over a table."""
     height = max(2**16 // n_columns, min(2 * n_columns, max(n_columns // 2, 1024)))
-    # Blocks of one height share out evenly between threads.
-    height = -(-n_rows // (2 * -(-n_rows // (2 * height)))) if n_rows > height else height
+    if n_rows > height:
+        # An even number of blocks, of one height, shares out evenly between threads.
+        count = 2 * math.ceil(n_rows / (2 * height))
+        height = math.ceil(n_rows / count)
     return [slice(top, top + height) for top in range(0, n_rows, height)]

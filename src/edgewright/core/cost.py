@@ -36,10 +36,12 @@ class Cost:
         """The same slope and ridge on every edge, as the model counts them, and then the rules for single edges."""
         entries, pairs = np.zeros(model.size(len(nodes))), slice(pair_count(len(nodes)))
         entries[pairs] = model.edge_multiplicity * slope
-        ridges = np.zeros(len(entries)) if ridge else _no_ridge(len(entries))
-        if ridge:
-            ridges[pairs] = model.edge_multiplicity * ridge
-        rules.apply(nodes, entries[pairs], ridges[pairs] if ridge else None)
+        if not ridge:
+            rules.apply(nodes, entries[pairs], None)
+            return cls(entries, _no_ridge(len(entries)))
+        ridges = np.zeros(len(entries))
+        ridges[pairs] = model.edge_multiplicity * ridge
+        rules.apply(nodes, entries[pairs], ridges[pairs])
         return cls(entries, ridges)
 
     def slopes(self, index: Indices, values: Floats) -> Floats:

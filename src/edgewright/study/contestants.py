@@ -1,6 +1,7 @@
 """The methods of a study, with the grids on which they are tuned."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ class Candidate:
     recipe: Recipe
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Contestant:
     label: str
     candidates: tuple[Candidate, ...]
@@ -41,12 +42,16 @@ class Contestant:
 
     def at_edge(self, candidate: Candidate) -> list[str]:
         """The settings at an end of three or more values, other than 0, so that a better value may lie beyond."""
-        edges = []
-        for name, value in candidate.settings.items():
+        return [name for name, ends in self._ends.items() if (value := candidate.settings[name]) != 0 and value in ends]
+
+    @cached_property
+    def _ends(self) -> dict[str, tuple[float, float]]:
+        ends = {}
+        for name in self.candidates[0].settings:
             tried = {each for one in self.candidates if isinstance(each := one.settings[name], int | float)}
-            if len(tried) > 2 and value != 0 and value in (min(tried), max(tried)):
-                edges.append(name)
-        return edges
+            if len(tried) > 2:
+                ends[name] = min(tried), max(tried)
+        return ends
 
     @property
     def tuning(self) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from edgewright.api import fit
 from edgewright.core.recipe import Recipe
 from edgewright.plain import recipe_to_dict
-from edgewright.registry import PARTS, get_registry
+from edgewright.registry import get_registry, parts_of
 from edgewright.testing.law import law, require, require_close, require_converged
 from edgewright.testing.tables import Table, shuffle, tables
 
@@ -34,8 +34,7 @@ def column_order(recipe: Recipe, table: Table) -> None:
 
 
 def _is_registered(recipe: Recipe) -> bool:
-    parts = [*recipe.penalty.terms, *(getattr(recipe, role) for role in PARTS if role != "penalty")]
-    return all(part is None or isinstance(part, str) or get_registry().entry_of(part) for part in parts)
+    return all(map(get_registry().entry_of, parts_of(recipe)))
 
 
 @law("method", examples=2, applies=_is_registered, table=_TABLES)
