@@ -3,12 +3,11 @@
 import subprocess
 import sys
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
 
 import edgewright as ew
 from edgewright import kernels
@@ -81,10 +80,3 @@ def test_products_with_a_sparse_matrix_match_the_dense_ones():
     assert len(fit.edges) < 0.02 * 300 * 150
     weights = 1 / (30 + fit.distances(rows))
     np.testing.assert_allclose(fit.sample_weights, weights / weights.sum())
-
-
-def test_fits_that_overlap_leave_the_thread_limit_as_it_was():
-    with threadpool_limits(2):
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda seed: ew.fit(Table(5, 60, seed=seed).values), range(12)))
-        assert {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"} == {2}

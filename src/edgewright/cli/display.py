@@ -25,6 +25,8 @@ def progress(task: str) -> Iterator[None]:
     from rich.console import Console
     from rich.text import Text
 
+    from edgewright.cli.compiling import announcing_compilation
+
     console, logger, last = Console(stderr=True), logging.getLogger("edgewright"), time.monotonic()
 
     def show(step: str, slow: bool) -> None:
@@ -39,7 +41,7 @@ def progress(task: str) -> Iterator[None]:
     logger.addHandler(handler)
     logger.setLevel(logging.DEBUG)
     try:
-        with console.status(Text(task)) as status:
+        with console.status(Text(task)) as status, announcing_compilation():
             yield
     finally:
         logger.removeHandler(handler)

@@ -12,10 +12,6 @@ Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 Nodes = tuple[Hashable, ...]
 
-# glibc hands freed memory back to the system until it has once freed a large block. Faulting each work array in afresh
-# can take a third of a solve's time, so such a block is freed now. It is never touched, and so costs nothing.
-np.empty(30 * 2**20, np.uint8)
-
 
 class PackedFlags:
     """A boolean table at one bit for each cell, since a fit keeps several."""

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import threading
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
@@ -22,7 +22,7 @@ _FEWEST_NODES = 800
 _FEWEST_CELLS = 2_000_000
 _MOST_WORKERS = 8
 _workers = ContextVar("workers", default=1)
-_lock, _holders, _saved = threading.Lock(), Counter[Any](), dict[Any, int]()
+_lock = threading.Lock()
 
 
 @contextlib.contextmanager
@@ -54,26 +54,31 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
 
 @contextlib.contextmanager
 def _one_thread(libraries: list[Any]) -> Iterator[None]:
-    """The limit holds for the whole process, so where fits overlap, the last one to end lifts it."""
-    with _lock:
-        for library in libraries:
-            if not _holders[library]:
-                _saved[library] = library.num_threads
-                library.set_num_threads(1)
-            _holders[library] += 1
-    try:
-        yield
-    finally:
+    """The limit holds for the whole process, and threadpoolctl lets only the thread that set it lift it.
+
+    So where fits overlap, the first one sets and lifts it, and the others find nothing to do.
+    """
+    with contextlib.ExitStack() as limit:
         with _lock:
-            for library in libraries:
-                _holders[library] -= 1
-                if not _holders[library]:
-                    library.set_num_threads(_saved[library])
+            if threaded := [each for each in libraries if each.num_threads > 1]:
+                limit.enter_context(_controller().select(filepath=[each.filepath for each in threaded]).limit(limits=1))
+                if any(each.num_threads > 1 for each in threaded):
+                    # Another thread has a limit of its own in force, and will restore what it found.
+                    limit.close()
+        try:
+            yield
+        finally:
+            with _lock:
+                limit.close()
 
 
 @functools.cache
+def _controller() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
 def _blas() -> list[Any]:
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+    return list(_controller().lib_controllers)
 
 
 def _numpy_blas() -> list[Any]:

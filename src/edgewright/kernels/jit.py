@@ -1,33 +1,13 @@
 """The one place where compiler options are set."""
 
-import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-class _FirstCompile(event.Listener):  # type: ignore[misc]
-    """Logs why the first run is slow. Loading a cached kernel is no such event."""
-
-    said = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith(__package__):
-            self.said = True
-            message = "Compiling the numerical kernels, which takes some seconds and happens once"
-            logging.getLogger("edgewright").info(message, extra={"slow": True})
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _FirstCompile())
 
 
 def kernel(function: Function) -> Function:
