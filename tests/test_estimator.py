@@ -83,3 +83,21 @@ def test_the_matrices_follow_the_input_past_a_constant_column():
     np.testing.assert_array_equal(np.delete(np.delete(estimator.precision_, 2, 0), 2, 1), without.matrix)
     assert not estimator.precision_[2].any()
     assert estimator.location_[2] == 7
+
+
+@pytest.mark.parametrize(
+    ("method", "given"), [("glasso", {"lambda1": 0.1}), ("glasso", {}), ("pd-mc", {"lambda1": 0.1})]
+)
+def test_the_last_change_of_a_setting_wins_under_either_of_its_names(method, given):
+    def strength(learner):
+        return learner.fit(np.random.default_rng(0).normal(size=(60, 4))).result_.recipe.penalty.strength
+
+    learner = ew.GraphLearner(method, **given)
+    assert learner.set_params(**learner.get_params()).settings is None
+    assert strength(learner.set_params(lambda1=0.9)) == 0.9
+    assert strength(learner.set_params(penalty__strength=0.3)) == 0.3
+    assert strength(learner.set_params(**learner.get_params())) == 0.3
+    assert strength(learner.set_params(lambda1=0.5)) == 0.5
+    assert strength(learner.set_params(**learner.get_params() | {"lambda1": 0.7})) == 0.7
+    assert strength(ew.GraphLearner().set_params(**learner.get_params()).set_params(lambda1=0.2)) == 0.2
+    assert strength(learner.set_params(penalty__strength=0.3).set_params(lambda1=0.2)) == 0.2

@@ -73,8 +73,8 @@ def test_damaged_pickled_and_later_files_are_refused(fit, tmp_path):
     np.savez(path, header=np.array([print]))
     with pytest.raises(ew.InputError, match="not a saved fit"):
         ew.load(path)
-    np.savez(path, header=np.frombuffer(json.dumps({"format": 2}).encode(), np.uint8))
-    with pytest.raises(ew.InputError, match="format 2"):
+    np.savez(path, header=np.frombuffer(json.dumps({"format": 99}).encode(), np.uint8))
+    with pytest.raises(ew.InputError, match="format 99"):
         ew.load(path)
 
 

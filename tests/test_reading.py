@@ -150,9 +150,8 @@ def test_logs_and_log_returns_within_each_group(tmp_path):
 
 def test_units_and_summary_rows_are_left_out_and_named(tmp_path):
     header, *lines = FRAME.set_axis([f"s{k}" for k in range(80)]).to_csv().splitlines()
-    (path := tmp_path / "table.csv").write_text(
-        "\n".join([header, ",kg,m,s,K", *lines, "Mean,1,2,3,4", "SD,1,1,1,1"]), "utf-8"
-    )
+    statistics = FRAME.agg(["mean", "std"]).set_axis(["Mean", "SD"]).round(2).to_csv().splitlines()[1:]
+    (path := tmp_path / "table.csv").write_text("\n".join([header, ",kg,m,s,K", *lines, *statistics]), "utf-8")
     assert_holds(table := ew.read(path))
     assert all(place in " ".join(table.attrs["remarks"]) for place in ("Line 2 ", "line 83, 84"))
 
@@ -194,7 +193,7 @@ DATED = "".join(f"2024-01-{k + 10},{line}\n" for k, line in enumerate(BODY.split
         ("Operator,Lab 2\nRun,17\n\na,b,c\n" + BODY, {}, "abc"),
         ("maturity,0.25,0.5,1\n" + DATED, {}, ["0.25", "0.5", "1"]),
         ("0.25,0.5,1\n" + BODY, {"header": True}, ["0.25", "0.5", "1"]),
-        ("day,a,b,c\nTotal,1,2,3\n" + DATED + "Mean,1,2,3\nSD,1,1,1\nN,12,12,12\n", {}, "abc"),
+        ("day,a,b,c\nTotal,61,40,79\n" + DATED + "Mean,5.08,3.33,6.58\nSD,3.48,2.15,4.02\nN,12,12,12\n", {}, "abc"),
         ("a,b,c,,side\n" + BODY.replace("\n", ",,\n").replace(",,\n", ",,4\n", 2), {}, "abc"),
     ],
 )

@@ -1,13 +1,17 @@
 """Studies that are really killed, and a real Dask cluster on loopback."""
 
 import json
+import os
+import re
 import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 
+import attrs
 import numpy as np
 import pandas as pd
 import pytest
@@ -103,3 +107,44 @@ def test_bootstraps_and_selectors_use_the_cluster(client, work):
         remote = work(rows)
     assert (tasks_done(client) - before).sum() > 0
     pd.testing.assert_frame_equal(remote, work(rows))
+
+
+@attrs.frozen
+class Fatal(ew.weightings.StudentT):
+    """Ends any process but the one that made it."""
+
+    home: int = attrs.Factory(os.getpid)
+
+    def weigh(self, evidence):
+        if os.getpid() != self.home:
+            os._exit(1)
+        return super().weigh(evidence)
+
+
+def test_a_killed_bootstrap_worker_gets_one_line_whose_remedy_works():
+    settings = {"lambda1": 0.1, "weighting": Fatal(), "resamples": 4}
+    with pytest.raises(ew.WorkerError, match=r"killed.*--jobs 1"):
+        ew.bootstrap(Table(3, 60).values, "glasso", n_jobs=2, **settings)
+    assert not ew.bootstrap(Table(3, 60).values, "glasso", n_jobs=1, **settings).failures
+
+
+@pytest.mark.parametrize(("loss", "message"), [("none", "no worker"), ("workers", "worker"), ("scheduler", "lost")])
+def test_an_empty_or_lost_cluster_gets_one_line(loss, message, monkeypatch):
+    monkeypatch.setattr("edgewright.parallel._PATIENCE", 2.0)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 2}
+    with LocalCluster(n_workers=int(loss != "none"), **options) as cluster:
+        losses = {"none": list, "workers": lambda: cluster.scale(0), "scheduler": cluster.close}
+        (timer := threading.Timer(2, losses[loss])).start()
+        with pytest.raises(ew.WorkerError, match=message), ew.cluster(cluster.scheduler_address):
+            ew.bootstrap(Table(20, 200).values, resamples=10_000)
+        timer.join()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit on a file's size stands in for a full disk")
+def test_a_full_disk_gets_one_line_and_the_study_resumes(study, undisturbed, tmp_path):
+    script = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (50_000,) * 2); from edgewright.cli import main; main()"
+    arguments = ["compare", study, "--out", tmp_path / "out"]
+    error = subprocess.run([sys.executable, "-B", "-c", script, *arguments], capture_output=True, text=True).stderr
+    assert re.fullmatch(r"Error: .*fits\.sqlite cannot be written .* the same command resumes\.\n", error)
+    resumed = ew.compare(study, tmp_path / "out")
+    assert 0 < resumed.reused < len(resumed.results)

@@ -21,6 +21,7 @@ from .core.errors import InputError as InputError
 from .core.errors import NoSolutionError as NoSolutionError
 from .core.errors import PartError as PartError
 from .core.errors import SettingError as SettingError
+from .core.errors import WorkerError as WorkerError
 from .core.point import Point as Point
 from .core.problem import Problem as Problem
 from .core.recipe import Recipe as Recipe

@@ -100,22 +100,35 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         params: dict[str, Any] = super().get_params(deep=False)
-        if deep:
-            # scikit-learn allows any value here, and leaves it to `fit` to object.
-            with contextlib.suppress(ValueError, TypeError):
-                params = {**nested_settings(compose(self.method, self._given())), **(self.settings or {}), **params}
-        return params
+        if not deep or not isinstance(self.settings, dict | None):
+            return params
+        return {**self._nested(self._given()), **(self.settings or {}), **params}
 
     def set_params(self, **params: Any) -> Self:
+        """A setting can have two names, such as `lambda1` and `penalty__strength`. The last one to change it wins."""
         others = {name: params.pop(name) for name in list(params) if name not in self._get_param_names()}
+        if not others and (not isinstance(self.settings, dict) or "settings" in params):
+            return super().set_params(**params)  # type: ignore[no-any-return]
+        method, before, implied = self.method, self.get_params(), self._nested(self._named_settings())
         super().set_params(**params)
         named = get_registry().claims("method", self.method) if others and isinstance(self.method, str) else []
         known = {*COMMON_SETTINGS, *(name for entry in named for name in entry.settings)}
         for name in others:
             if name not in known and name.partition("__")[0] not in PARTS:
                 raise ValueError(f"Invalid parameter {name!r} for {self!r}. It takes {sorted(self.get_params())}.")
-        if others:
-            self.settings = {**(self.settings or {}), **others}
+        now = self._nested(self._named_settings())
+        moved = {
+            name for name in now if name in implied and self.method is method and not _same(now[name], implied[name])
+        }
+        # What `get_params` merely reported is no choice of the user's, and must not outlast the next change.
+        others = {
+            name: value for name, value in others.items() if name not in moved or not _same(value, before.get(name))
+        }
+        kept = {
+            name: value for name, value in (self.settings or {}).items() if name not in moved or "settings" in params
+        }
+        if others or len(kept) < len(self.settings or {}):
+            self.settings = {k: v for k, v in (kept | others).items() if k not in now or not _same(v, now[k])} or None
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -124,8 +137,17 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _given(self) -> dict[str, Any]:
+        return {**self._named_settings(), **(self.settings or {})}
+
+    def _named_settings(self) -> dict[str, Any]:
         named = {name: getattr(self, name) for name in self._get_param_names() if name not in ("method", "settings")}
-        return {**{name: value for name, value in named.items() if value is not None}, **(self.settings or {})}
+        return {name: value for name, value in named.items() if value is not None}
+
+    def _nested(self, settings: dict[str, Any]) -> dict[str, Any]:
+        # scikit-learn allows any value here, and leaves it to `fit` to object.
+        with contextlib.suppress(ValueError, TypeError):
+            return nested_settings(compose(self.method, settings))
+        return {}
 
     def _validated(self, X: Any, **options: Any) -> Floats:
         return np.asarray(validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", **options))
@@ -138,3 +160,7 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         frame = pd.DataFrame(values, columns=self.feature_names_in_, copy=False)
         frame.attrs[ALL_NODES] = True
         return frame
+
+
+def _same(one: Any, other: Any) -> bool:
+    return one is other or (np.ndim(one) == np.ndim(other) == 0 and bool(one == other))

@@ -2,16 +2,20 @@
 
 import contextlib
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
 from typing import Any, TypeVar
 
-from edgewright.core.errors import SettingError
+from edgewright.core.errors import SettingError, WorkerError
 from edgewright.core.settings import check_number
 
 Item = TypeVar("Item")
 #: Where progress goes to a file or a pipe, a line is written at most this often, in seconds.
 _QUIET_TIME = 30.0
+#: How long a cluster may be without workers, in seconds. An adaptive one needs a moment to start some.
+_PATIENCE = 60.0
 
 
 @contextlib.contextmanager
@@ -23,15 +27,46 @@ def cluster(address: str) -> Iterator[Any]:
     from joblib import parallel_config
 
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise SettingError('A cluster needs Dask: pip install "dask[distributed]"') from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SettingError(f"No Dask scheduler answers at {address!r}. {error}") from None
-    with client, parallel_config("dask", n_jobs=-1, client=client, wait_for_workers_timeout=60):
-        yield client
+    done, deserted = threading.Event(), threading.Event()
+    threading.Thread(target=_watch, args=(client, done, deserted), daemon=True).start()
+    with client, parallel_config("dask", n_jobs=-1, client=client, wait_for_workers_timeout=2 * _PATIENCE):
+        try:
+            yield client
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError | KilledWorker):
+                raise
+            cause = f"has had no worker for {_PATIENCE:g} s" if deserted.is_set() else "or one of its workers was lost"
+            raise WorkerError(f"The cluster at {address!r} {cause}. Run again once it is up, or without it.") from error
+        finally:
+            done.set()
+
+
+def _watch(client: Any, done: threading.Event, deserted: threading.Event) -> None:
+    """Close the client of a cluster that has work and no workers, since Dask would wait for ever."""
+    seen = time.monotonic()
+    with contextlib.suppress(Exception):  # The work itself reports a lost scheduler.
+        while not done.wait(_PATIENCE / 30):
+            if client.nthreads() or not client.futures:
+                seen = time.monotonic()
+            elif time.monotonic() > seen + _PATIENCE:
+                deserted.set()
+                client.close()
+                return
+
+
+@contextlib.contextmanager
+def local_workers() -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor:
+        raise WorkerError("A worker process was killed, perhaps for want of memory. Use fewer: --jobs 1.") from None
 
 
 def check_jobs(name: str, jobs: int | None) -> None:

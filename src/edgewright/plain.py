@@ -1,7 +1,6 @@
 """Parts and edge rules as plain data, and back. Names are only ever looked up in the registry, so no data runs code."""
 
-import datetime
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from edgewright.core.errors import SettingError
 from edgewright.core.penalty import Sum
 from edgewright.core.recipe import Recipe
 from edgewright.core.settings import fields_of
+from edgewright.plain_labels import label_from_plain, label_to_plain
 from edgewright.registry import PARTS, get_registry, role_of
 
 
@@ -86,26 +86,3 @@ def rule_from_plain(rule: Any, name: str) -> Any:
         labels = tuple(map(label_from_plain, rule["nodes"])) if "nodes" in rule else None
         return edge_matrix(rule["matrix"], labels, name)
     return tuple(map(label_from_plain, rule)) if isinstance(rule, list) else rule
-
-
-def label_to_plain(label: Hashable) -> Any:
-    """A node's, row's or group's label. One of a kind that plain data lacks becomes its text."""
-    if isinstance(label, tuple):
-        return [label_to_plain(each) for each in label]
-    if isinstance(label, datetime.date):
-        if label != label:  # pandas' missing time
-            return None
-        return {"time" if isinstance(label, datetime.datetime) else "date": label.isoformat()}
-    value = label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
-    return value if value is None or isinstance(value, str | int | float) else str(value)
-
-
-def label_from_plain(label: Any) -> Any:
-    match label:
-        case list():
-            return tuple(map(label_from_plain, label))
-        case {"time": str(text)}:
-            return datetime.datetime.fromisoformat(text)
-        case {"date": str(text)}:
-            return datetime.date.fromisoformat(text)
-    return label

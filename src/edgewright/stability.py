@@ -15,7 +15,7 @@ from edgewright.core.data import resample
 from edgewright.core.errors import EdgewrightError, NoSolutionError
 from edgewright.core.recipe import Recipe
 from edgewright.core.settings import check_number
-from edgewright.parallel import check_jobs, tracked
+from edgewright.parallel import check_jobs, local_workers, tracked
 from edgewright.planning import plan
 from edgewright.results.fit import Fit
 from edgewright.results.fits import Fits
@@ -104,7 +104,8 @@ class Resampling:
 
         count, given = self.resamples, (self.tables, self.recipe, self.block)
         jobs = (delayed(_fit_resample)(*given, (self.seed, number)) for number in range(count))
-        answers = list(tracked(Parallel(n_jobs, return_as="generator")(jobs), "Resampling", count, progress))
+        with local_workers():
+            answers = list(tracked(Parallel(n_jobs, return_as="generator")(jobs), "Resampling", count, progress))
         failures = {number: result for number, result in enumerate(answers) if isinstance(result, str)}
         if len(failures) == count:
             raise NoSolutionError(f"Every resample failed. {failures[0]}")

@@ -20,7 +20,7 @@ def _reading(what: str, *names: str, metavar: str | None = None) -> Any:
 def fit(
     files: Annotated[
         list[Path],
-        typer.Argument(help="A CSV, Excel, Parquet or .npy file with a column for each node, or one for each group."),
+        typer.Argument(help="A table with a column for each node, or one for each group. - is the standard input."),
     ],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for report.html and the tables.")] = None,
     groups: Annotated[str | None, _reading("The column that names each row's group.", metavar="COLUMN")] = None,
@@ -30,11 +30,18 @@ def fit(
     drop: Annotated[list[str] | None, _reading("Columns to leave out.", metavar="NAMES")] = None,
     sheet: Annotated[str | None, _reading("A workbook's sheet; by default, the first table.", metavar="NAME")] = None,
     gap: Annotated[list[str] | None, _reading("What marks a gap, such as mq or -999.", metavar="MARKER")] = None,
+    skip: Annotated[int | None, _reading("The lines above the header.", metavar="N")] = None,
+    footer: Annotated[int | None, _reading("The last rows to leave out; 0 keeps even totals.", metavar="N")] = None,
+    encoding: Annotated[str | None, _reading("The text's encoding, such as cp1251 or gbk.", metavar="NAME")] = None,
+    separator: Annotated[str | None, _reading("What stands between cells, or tab or space.", metavar="MARK")] = None,
+    long: Annotated[
+        str | None, _reading("Each row holds one value, in these columns.", metavar="ID,NODE,VALUE")
+    ] = None,
     header: Annotated[bool | None, _reading("Whether the first row holds names.", "--header/--no-header")] = None,
     decimal: Annotated[
         str | None, _reading("The decimal mark. The other then groups digits.", metavar=". or ,")
     ] = None,
-    transpose: Annotated[bool, _reading("The nodes are in the rows.", "--transpose")] = False,
+    transpose: Annotated[bool | None, _reading("The nodes are in the rows.", "--transpose/--no-transpose")] = None,
     log: Annotated[bool, _reading("Take logarithms.", "--log")] = False,
     log_returns: Annotated[
         bool, _reading("Take the change in the logarithm from row to row.", "--log-returns")
@@ -60,7 +67,6 @@ def fit(
     from edgewright.cli.inputs import read_tables
     from edgewright.cli.printing import print_result
     from edgewright.io.options import Options
-    from edgewright.io.write import refuse_overwriting
     from edgewright.parallel import check_jobs, cluster
     from edgewright.planning import plan
     from edgewright.results.run import run
@@ -73,19 +79,17 @@ def fit(
     if covariance and bootstrap:
         raise SettingError("--bootstrap resamples the rows, and a covariance has none.")
     if out:
-        from edgewright.report.folder import OUTPUTS, write_folder
+        from edgewright.report.folder import output_folder, outputs, write_folder
 
-        refuse_overwriting(out, OUTPUTS, [*files, *filter(None, [recipe])])
+        written = outputs(grouped=bool(groups) or len(files) > 1, resampled=bootstrap is not None)
+        output_folder(out).check(written, [*files, *filter(None, [recipe])])
     chosen = {"groups": groups, "columns": columns, "drop": drop, "sheet": sheet, "gap": gap, "decimal": decimal}
-    switches = {
-        "transpose": transpose,
-        "log": log,
-        "log_returns": log_returns,
-        "covariance": covariance,
-        "header": header,
-    }
+    layout = {"skip": skip, "footer": footer, "encoding": encoding, "separator": separator, "header": header}
+    shape = {"transpose": transpose, "long": long, "covariance": covariance, "log": log, "log_returns": log_returns}
     with progress("Reading"):
-        tables, remarks = read_tables(files, Options.of(chosen | switches), samples)
+        tables, remarks, doubts = read_tables(files, Options.of(chosen | layout | shape), samples)
+    for doubt in doubts:
+        typer.echo(f"Warning: {doubt}", err=True)
     resampling = None if bootstrap is None else Resampling(tables, planned, bootstrap, block)
 
     with cluster(scheduler) if scheduler else contextlib.nullcontext():

@@ -7,11 +7,13 @@ from edgewright.api import covariance_tables, sample_tables
 from edgewright.core.errors import InputError, SettingError
 from edgewright.io.options import Options
 from edgewright.io.read import read_table
+from edgewright.io.source import Doubt
+from edgewright.io.text import UNPACKERS
 from edgewright.results.run import Tables
 
 
-def read_tables(files: list[Path], options: Options, samples: list[int] | None) -> tuple[Tables, list[str]]:
-    """The tables by group, and a sentence on what was read from each file."""
+def read_tables(files: list[Path], options: Options, samples: list[int] | None) -> tuple[Tables, list[str], list[str]]:
+    """The tables by group, a sentence on what was read from each file, and what was ambiguous."""
     if options.groups and len(files) > 1:
         raise SettingError("Give either one file with --groups, or one file for each group.")
     if options.covariance != bool(samples) or (samples and len(samples) not in (1, len(files))):
@@ -19,9 +21,8 @@ def read_tables(files: list[Path], options: Options, samples: list[int] | None) 
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("The same file is given twice.")
     readings = [read_table(file, options) for file in files]
-    labels = (
-        [file.stem for file in files] if len({file.stem for file in files}) == len(files) else list(map(str, files))
-    )
+    stems = [Path(file.stem).stem if file.suffix.lower() in UNPACKERS else file.stem for file in files]
+    labels = stems if len(set(stems)) == len(files) else list(map(str, files))
     data: Any = readings[0].table if len(files) == 1 else {k: r.table for k, r in zip(labels, readings, strict=True)}
     try:
         if samples:
@@ -33,4 +34,8 @@ def read_tables(files: list[Path], options: Options, samples: list[int] | None) 
     except InputError as error:
         raise InputError(f"{files[0]}: {error}" if len(files) == 1 else str(error)) from None
     sizes = ("{} rows and {} columns of numbers.".format(*reading.table.shape) for reading in readings)
-    return tables, [" ".join([f"{f}: {size}", *r.remarks]) for f, size, r in zip(files, sizes, readings, strict=True)]
+    remarks = [" ".join([f"{f}: {size}", *r.remarks]) for f, size, r in zip(files, sizes, readings, strict=True)]
+    doubts = [
+        f"{f}: {each}" for f, r in zip(files, readings, strict=True) for each in r.remarks if isinstance(each, Doubt)
+    ]
+    return tables, remarks, doubts

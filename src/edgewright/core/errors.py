@@ -31,9 +31,17 @@ class NoSolutionError(EdgewrightError):
 class IdenticalColumnsError(NoSolutionError):
     """Two columns carry the same information, so the edge between them is infinite."""
 
+    def with_remedy(self, remedy: str) -> "IdenticalColumnsError":
+        """The same cause, with another way out than dropping a column."""
+        return IdenticalColumnsError(f"{str(self).rpartition(', or ')[0]}, or {remedy}.")
+
 
 class CollapseError(NoSolutionError):
     """The sample weights fell on so few rows that the fit no longer describes the table."""
+
+
+class WorkerError(EdgewrightError):
+    """A worker process, or the cluster, was lost before the work was done."""
 
 
 class ConvergenceWarning(UserWarning):

@@ -134,7 +134,7 @@ def _explain_failure(problem: Problem, solver: Solver, point: Point, tol: float)
     if lost and problem.may_run_away(point):
         raise NoSolutionError(
             "The estimate grows without bound: the covariance is singular (too few rows, or columns that depend on "
-            "each other) and the penalty does not hold the large edges back. Add a Tikhonov penalty (lambda2), "
+            "each other) and the penalty does not hold the large edges back. Add a Tikhonov term to it, "
             "use a stronger or an l1 penalty, or allow fewer edges."
         )
     if not point.feasible:

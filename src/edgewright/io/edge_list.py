@@ -11,11 +11,14 @@ _WEIGHT_NAMES = ("weight", "edge", "value", "present")
 _ZERO = re.compile(r"(?i)[-+]?[0.,]*0[.,]?(e[-+]?\d+)?|false")
 
 
-def read_edges(path: Path, nodes: list[str]) -> list[tuple[int, int]]:
+def read_edges(path: Path, nodes: list[str], encoding: str | None = None) -> list[tuple[int, int]]:
     """The pairs in the columns `source` and `target` of a text file, or else in its first two, as places in `nodes`."""
     place = {name.casefold(): k for k, name in enumerate(nodes)} | {name: k for k, name in enumerate(nodes)}
-    with Text.of_file(path).open() as text:
-        lines = text.readlines()
+    try:
+        with Text.of_file(path, encoding).open() as text:
+            lines = text.readlines()
+    except (InputError, UnicodeError) as error:
+        raise InputError(f"{path}: {error}") from None
     separator = max(",;\t", key="".join(lines).count)
     rows = [
         (n, [c.strip() for c in row])

@@ -8,12 +8,14 @@ import attrs
 import numpy as np
 
 from edgewright.core.errors import InputError
-from edgewright.tables.labels import NUMBER
+from edgewright.io.options import Options
+from edgewright.tables.labels import label_name
+from edgewright.tables.words import GAP_MARKERS, NUMBER, YEARS
 
 Rows = list[list[str]]
-#: A row's first cells say enough about its kind.
-SAMPLED_CELLS = 40
-_LABEL_NAMES = re.compile(r"(?i)date|time|day|id|name|sample|subject|country|gene|probe")
+#: This many columns, from the first to the last, say enough about a row.
+_SAMPLED_COLUMNS = 40
+_GAP, _NUMBER, _WORD = range(3)
 
 
 @attrs.frozen
@@ -25,92 +27,104 @@ class Header:
     remarks: tuple[str, ...] = ()
 
 
-def find_header(rows: Rows, gaps: Collection[str], has_header: bool | None) -> Header:
-    """`gaps` are in lower case."""
-    filled = [sum(map(bool, row)) for row in rows]
-    if max(filled, default=0) < 2:
-        raise InputError("There is no table here: a graph needs at least 2 columns of numbers.")
-    # A title or a note above the table fills few of its columns.
-    usual = int(np.median([count for count in filled if count > 1]))
-    top = next(k for k, count in enumerate(filled) if count > max(1, usual / 2) or count == usual)
-    # But a row of the table may have many gaps.
-    while top and _numbers_in(rows[top]) and len(above := rows[top - 1]) == len(rows[top]) and any(above):
-        if not all(NUMBER.fullmatch(cell) for cell in above if cell):
-            break
-        top -= 1
-    lines = [k for k in range(top, len(rows)) if filled[k]]
-    # Of several rows of words, the last two may both belong to the header.
-    words = [k for k in range(1, min(len(lines) - 3, 12)) if _is_words(rows[lines[k]], gaps)]
-    titled = words and not any(_numbers_in(rows[line]) > max(1, usual / 2) for line in lines[: words[-1]])
-    if titled and has_header is not False and not is_all_text(rows[lines[words[-1] + 1]]):
-        upper, lower = lines[words[-1] - 1 : words[-1] + 1]
-        names, remarks = _two_rows(rows[upper], rows[lower], lower + 1, lower == upper + 1)
-        return Header(_fitted(names, [rows[k] for k in lines[words[-1] + 1 :]], upper), lower + 1, remarks)
-    while len(lines) > 1 and filled[lines[1]] > filled[lines[0]] and _is_words(rows[lines[1]], gaps):
-        del lines[0]
-    first, *body = (rows[k] for k in lines)
-    if has_header or (
-        has_header is None and _is_header(first[:SAMPLED_CELLS], [r[:SAMPLED_CELLS] for r in body], gaps)
+def sampled_columns(width: int) -> list[int]:
+    """The first ones, where labels stand, and others all along the row."""
+    half = _SAMPLED_COLUMNS // 2
+    return [*range(min(half, width)), *range(half, width, width // half + 1)]
+
+
+def find_header(rows: Rows, options: Options) -> Header:
+    """A row is judged by what it holds in the columns of numbers: words are names, and numbers or gaps are data."""
+    filled = np.array([len(row) - row.count("") for row in rows])
+    if not len(lines := np.flatnonzero(filled > 1)):
+        raise InputError("There is no table here: a graph needs at least 2 columns of numbers. Is --separator needed?")
+    lower, gaps = lines[len(lines) // 2 :], GAP_MARKERS | {gap.lower() for gap in options.gap}
+    columns = np.array(sampled_columns(max(len(rows[k]) for k in lower)))
+    kinds = np.array([[_kind(row[k], gaps) if k < len(row) else _GAP for k in columns.tolist()] for row in rows])
+    numeric = (kinds[lower] == _NUMBER).sum(axis=0) > (kinds[lower] == _WORD).sum(axis=0)
+    numbers, words = ((kinds[:, numeric] == kind).sum(axis=1) for kind in (_NUMBER, _WORD))
+    # A title or a note fills few of the table's columns.
+    wide = (filled > np.median(filled[lower]) / 2) & (filled > 1)
+    solid = int(np.argmax(wide & (numbers > np.maximum(words, np.median(numbers[lower]) / 2))))
+    heading = [k for k in range(solid) if wide[k] and words[k] >= max(numbers[k], 1)]
+    if options.skip is not None or options.header is False or not numeric.any():
+        top = int(np.argmax(wide if options.skip is None else filled > 0))
+    elif heading:
+        # Of the rows of words since the last empty line, the first that gives each column its own name. Units follow.
+        heading = [k for k in heading if filled[k : heading[-1]].all()]
+        full = (k for k in heading if words[k] == numeric.sum() and len(rows[k]) == len(rows[heading[-1]]))
+        top = next((k for k in full if not _repeats(rows[k]) and not rows[k][0].endswith(":")), heading[-1])
+    else:
+        top = solid
+        # A row of the table may have many gaps.
+        while top and numbers[top - 1] and not words[top - 1] and len(rows[top - 1]) == len(rows[top]):
+            top -= 1
+    body = [row for row in rows[top + 1 :] if any(row)]
+    titles = (f"The table starts on line {top + 1} (--skip).",) * bool(filled[:top].any())
+    guessed = options.header is None
+    if not (
+        top in heading or _is_header(rows[top], body, columns[numeric].tolist(), gaps) if guessed else options.header
     ):
-        return Header(_fitted(first, body, lines[0]), lines[0] + 1)
-    return Header([""] * max(map(len, [first, *body[:1]])), lines[0], ("It has no header.",))
+        return Header([""] * max(map(len, [rows[top], *body[:1]])), top, (*titles, "It has no header (--header)."))
+    names = _under_headings(rows[top - 1], rows[top]) if top and filled[top - 1] > 1 else rows[top]
+    # Qualtrics puts each question's text, which may be a number, and then its identifier under the names.
+    end = top + 1 + 2 * (len(body) > 1 and body[1][0].startswith('{"ImportId"'))
+    while end < len(rows) - 1 and not numbers[end] and words[end] > numeric.sum() / 2:
+        end += 1
+    units = (f"Line {top + 2}{f' to {end}' * (end > top + 2)} holds words, such as units, and is left out.",)
+    remarks = titles + units * (end > top + 1)
+    # Under several rows of names, pandas gives the name of the dates a row of its own.
+    if len(heading) > 1 and filled[end] == 1 and _names_the_labels(rows[end][0], rows[end + 1 :]):
+        names, end = [rows[end][0], *names[1:]], end + 1
+    return Header(_fitted(names, [row for row in rows[end:] if any(row)], top), end, remarks)
 
 
-def is_all_text(row: list[str]) -> bool:
-    return not any(map(NUMBER.fullmatch, row))
+def _kind(cell: str, gaps: Collection[str]) -> int:
+    folded = cell.lower()
+    return _GAP if folded in gaps else _NUMBER if NUMBER.fullmatch(cell) or folded in ("true", "false") else _WORD
 
 
-def _numbers_in(row: list[str]) -> int:
-    return sum(bool(NUMBER.fullmatch(cell)) for cell in row[:SAMPLED_CELLS]) * max(1, len(row) // SAMPLED_CELLS)
+def _repeats(names: list[str]) -> bool:
+    return len({*names, ""}) <= len(names) - names.count("")
 
 
-def _is_words(row: list[str], gaps: Collection[str]) -> bool:
-    """Whether a row has words and no numbers. A row of gaps may still have a label."""
-    return is_all_text(row) and sum(cell.lower() not in gaps for cell in row) > max(1, len(row) / 2)
-
-
-def _two_rows(upper: list[str], lower: list[str], line: int, adjacent: bool) -> tuple[list[str], tuple[str, ...]]:
-    """Names over units, or else a title or merged headings over names."""
-    over = [above for above, below in itertools.zip_longest(upper, lower, fillvalue="") if below]
-    is_title = not adjacent or not is_all_text(upper) or upper[0].endswith(":") or len(upper) < len(over)
-    if is_title:
-        return lower, ()
-    if all(over[1:]) and len(set(over)) == len(over):
-        return upper, (f"Line {line} holds words, such as units, and is left out.",)
-    pairs = list(itertools.zip_longest(upper, lower, fillvalue=""))
-    names = [below or above for above, below in pairs]
-    if len(set(filter(None, names))) < sum(map(bool, names)):
-        headings = itertools.accumulate([above for above, _ in pairs], _unless_empty)
-        names = [
-            f"{heading} {below}" if below else above for heading, (above, below) in zip(headings, pairs, strict=True)
-        ]
-    return names, (f"The header ends on line {line}.",)
+def _under_headings(headings: list[str], names: list[str]) -> list[str]:
+    """A merged heading spans the columns up to the next, and tells apart the names that repeat."""
+    if len(headings) != len(names) or any(map(NUMBER.fullmatch, headings)):
+        return names
+    spans = list(itertools.accumulate(headings, _unless_empty)) if _repeats(names) else [""] * len(names)
+    return [f"{span} {name}" if name else above for span, above, name in zip(spans, headings, names, strict=True)]
 
 
 def _unless_empty(last: str, heading: str) -> str:
     return heading or last
 
 
-def _is_header(row: list[str], body: Rows, gaps: Collection[str]) -> bool:
-    """A header has words over columns of numbers, or numbers that look like codes and not like the data."""
-    columns = list(itertools.zip_longest(*body, fillvalue=""))
-    over_numbers = [cell for cell, column in zip(row, columns, strict=False) if not is_all_text(list(column))]
-    words = [cell for cell in over_numbers if cell.lower() not in gaps and not NUMBER.fullmatch(cell)]
-    fractions_beside = any(mark in cell for cell in over_numbers if cell not in words for mark in ".,")
+def _names_the_labels(cell: str, body: Rows) -> bool:
+    """Whether a cell has no digit, above labels such as dates that all have one."""
+    return not re.search(r"\d", cell) and all(re.search(r"\d", row[0]) for row in body if len(row) > 1 and any(row))
+
+
+def _is_header(row: list[str], body: Rows, numeric: list[int], gaps: Collection[str]) -> bool:
+    """For a first row that may hold numbers: whether it has words too, or codes that are unlike the data."""
+    cells = [row[k] for k in numeric if k < len(row)]
+    words = [cell for cell in cells if _kind(cell, gaps) == _WORD]
+    codes = [cell for cell in cells if _kind(cell, gaps) == _NUMBER]
+    whole = all(map(str.isdecimal, codes))
     # One word in a first row of fractions is a stray word in a table with no header.
-    if not body or len(words) > 1 or (words and not fractions_beside) or _LABEL_NAMES.fullmatch(row[0]):
+    if not body or not numeric or len(words) > 1 or (words and (whole or label_name(row[0]))):
         return True
-    # A corner that is empty above labels, or has no digit above dates, gives a header away.
-    if is_all_text(labels := list(columns[0])) and all(labels) and all(row[1:]):
-        numbered = [bool(re.search(r"\d", cell)) for cell in (row[0], *labels)]
-        if not row[0] or (not numbered[0] and all(numbered[1:])):
-            return True
-    codes = [cell for cell in over_numbers if cell]
-    if 2 * len(codes) <= len(over_numbers) or not all(cell.isdigit() for cell in codes) or len(set(codes)) < len(codes):
+    labelled = 0 not in numeric and all(row[1:]) and all(line[0] for line in body)
+    if labelled and (not row[0] or label_name(row[0]) or _names_the_labels(row[0], body)):
+        return True
+    if not whole or 2 * len(codes) <= len(cells) or len(set(codes)) < max(len(codes), 2):
         return False
-    numbers = [cell for line in body for cell in line if NUMBER.fullmatch(cell)]
-    fractions = sum(not cell.lstrip("+-").isdigit() for cell in numbers) > len(numbers) / 2
-    return fractions or (len(codes) > 3 and all(int(a) + 1 == int(b) for a, b in itertools.pairwise(codes)))
+    below = [line[k].lstrip("+-") for line in body for k in numeric if k < len(line) and NUMBER.fullmatch(line[k])]
+    sizes, values = np.array([cell for cell in below if cell.isdecimal()], float), np.array(codes, float)
+    if len(sizes) < len(below) / 2 or (len(codes) > 3 and codes == [str(int(codes[0]) + k) for k in range(len(codes))]):
+        return True
+    years = [np.mean((YEARS[0] <= each) & (each <= YEARS[1])) for each in (values, sizes)]
+    return bool(years[0] == 1 > 2 * years[1] or (len(body) > 3 and values.min() > 2 * sizes.max()))
 
 
 def _fitted(header: list[str], body: Rows, line: int) -> list[str]:

@@ -1,9 +1,9 @@
 """From a file to a table of numbers with labelled rows."""
 
 import contextlib
-import fnmatch
-from collections import Counter
-from collections.abc import Hashable, Iterable
+import re
+import warnings
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,23 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from edgewright.core.errors import EdgewrightError, InputError, listing, unknown
-from edgewright.io.formats import Source, open_source
+from edgewright.core.errors import EdgewrightError, InputError, listing
+from edgewright.io.choosing import chosen, matches, named_in_full, refuse_repeats
+from edgewright.io.formats import open_source
+from edgewright.io.logarithms import logarithms, refuse_repeated_dates
+from edgewright.io.long_form import point_out_long_form, widened
 from edgewright.io.options import Options
+from edgewright.io.source import Doubt, Source
+from edgewright.io.square import square
 from edgewright.io.text import NOT_TEXT
-from edgewright.io.trimming import blank_columns, summary_rows, without_footer
-from edgewright.tables.labels import ALL_NODES, name_cell, numeric_labels
+from edgewright.io.totals import summary_rows
+from edgewright.io.trimming import blank_columns, without_footer
+from edgewright.tables.labels import ALL_NODES, numeric_labels
 from edgewright.tables.limits import check_size
 from edgewright.tables.numbers import frame_numbers
+
+#: What a table of genes says about them in numbers.
+_ANNOTATION = re.compile(r"(?i)chr(om(osome)?)?|start|end|stop|pos(ition)?|(gene.?|effective.?)?length|width")
 
 
 @attrs.frozen(eq=False)
@@ -28,189 +37,209 @@ class Reading:
     table: pd.DataFrame
     #: Each row's group, if a column for them was named.
     groups: "pd.Series[Any] | None"
-    #: What was read, and what was left out.
+    #: What was read, and what was left out. A Doubt among them deserves a warning.
     remarks: tuple[str, ...]
 
 
 def read(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
-    """A CSV, TSV, Excel, Parquet or .npy file as `edgewright fit` reads it, with the same options.
+    """Read a file as `edgewright fit` does, with a warning wherever it is ambiguous.
 
-    Dates and other labels go to the index, and `frame.attrs["remarks"]` says what was read and left out.
+    Args:
+        path: Delimited text, perhaps compressed; a workbook; or a Parquet, Feather, .npy, MATLAB, SPSS, Stata or
+            AnnData file. "-" is the standard input.
+        **options: The command's options for its input, such as `drop="age"` or `log_returns=True`.
+
+    Returns:
+        The numbers, with dates and other labels in the index. `attrs["remarks"]` says what was read and left out.
     """
     reading = read_table(Path(path), Options.of(options))
-    table = (
-        reading.table if reading.groups is None else reading.table.assign(**{options["groups"]: reading.groups.array})
-    )
-    table.attrs["remarks"] = reading.remarks
+    values = reading.table.to_numpy()
+    try:
+        values.flags.writeable = True
+    except ValueError:  # The numbers still lie in the file.
+        values = values.copy()
+    table = pd.DataFrame(values, reading.table.index, reading.table.columns, copy=False)
+    if reading.groups is not None:
+        table = table.assign(**{options["groups"]: reading.groups.array})
+    table.attrs = {ALL_NODES: True, "remarks": tuple(map(str, reading.remarks))}
+    for remark in reading.remarks:
+        if isinstance(remark, Doubt):
+            warnings.warn(f"{path}: {remark}", stacklevel=2)
     return table
 
 
 def read_table(path: Path, options: Options) -> Reading:
     try:
-        reading = _read(path, options)
-        reading.table.attrs[ALL_NODES] = True
-        return reading
+        source = open_source(path, options)
+        if source.transposed and options.transpose is None and not (options.groups or options.covariance):
+            options = attrs.evolve(options, transpose=True)
+        reader = _Reader(source, options, list(source.remarks))
+        table, groups = reader.by_rows() if options.transpose or options.covariance else reader.by_columns()
+        table = logarithms(table, groups, options, reader.remarks)
     except EdgewrightError as error:
         raise type(error)(f"{path}: {error}") from None
     except UnicodeError:
         raise InputError(f"{path}: {NOT_TEXT}") from None
-
-
-def _read(path: Path, options: Options) -> Reading:
-    source = open_source(path, options)
-    given, remarks = source.names, list(source.remarks)
-    names = [name or f"column {k + 1}" for k, name in enumerate(given)]
-    grouping = [] if options.groups is None else _matches(names, options.groups, "column for the groups:")[:1]
-    by_rows = options.transpose or options.covariance
-    wanted = [k for k in (range(len(names)) if by_rows else _chosen(names, options, remarks)) if k not in grouping]
-    if not options.transpose:
-        check_size(0, len(wanted))
-        _refuse_repeats([names[k] for k in wanted], "Column names")
-    cells = without_footer(source.cells(grouping), remarks)
-    blank = blank_columns(cells, given, remarks)
-    wanted = [k for k in wanted if k not in blank]
-    frame = (cells if len(wanted) == len(names) else cells[wanted]).set_axis([names[k] for k in wanted], axis=1)
-    # Where other columns have names, the lack of one labels row numbers.
-    table, places = _numbers(frame, [given[k] if any(given) else names[k] for k in wanted], source, options)
-    # Columns that were not asked for can still label the rows.
-    others = set(range(len(names))) - {*wanted, *grouping} if options.columns else set()
-    texts = [k for k in others if cells[k].dtype.kind not in "biuf"]
-    labels = cells[sorted([*texts, *(wanted[k] for k in places)])].rename(columns=names.__getitem__)
-    if by_rows:
-        return Reading(_by_rows(table, labels, options, remarks), None, tuple(remarks))
-    if len(labels.columns) and len(table) <= len(names) and set(labels.iloc[:, 0]) <= set(names) and len(table) > 1:
-        raise InputError("Its rows have the names of its columns. If it is a matrix, add --covariance --samples N.")
-    groups = cells[grouping[0]] if grouping else None
-    if (
-        groups is not None
-        and (found := groups.dropna().drop_duplicates().astype(str)).str.casefold().duplicated().any()
-    ):
-        alike = found[found.str.casefold().duplicated(keep=False)]
-        remarks.append(f"The groups {listing(alike)} differ only in letter case, and are kept apart.")
-    if (summaries := summary_rows(table, labels, remarks)).any():
-        table, labels, groups = table[~summaries], labels[~summaries], None if groups is None else groups[~summaries]
-    if options.log_returns:
-        _refuse_repeated_dates(labels, groups)
-    if len(labels.columns):
-        remarks.append(f"Used as row labels, and not as nodes: {listing(labels.columns, 20)}.")
-        table = table.set_axis(_index_of(labels))
-    table = _logs(table, groups, options, remarks)
+    table.attrs[ALL_NODES] = True
     groups = None if groups is None else groups.loc[table.index.get_level_values(0)].set_axis(table.index)
-    return Reading(table, groups, tuple(remarks))
+    return Reading(table, groups, tuple(reader.remarks))
 
 
-def _numbers(
-    frame: pd.DataFrame, headings: list[str], source: Source, options: Options
-) -> tuple[pd.DataFrame, list[int]]:
-    """The columns of numbers, and the places of the others."""
-    values, labels = frame_numbers(frame, gaps=options.gap, commas=source.decimal_commas)
-    for gap in options.gap:
-        with contextlib.suppress(ValueError):
-            values = np.where(values == float(gap.replace(",", ".")), np.nan, values)
-    if options.covariance:
-        labels = labels or [0] * (values.shape[1] == len(values) + 1)
-    else:
-        headings = headings[: 1 if options.transpose else None]
-        asked = {name.strip().casefold() for names in options.columns for name in (names, *names.split(","))}
-        counting = numeric_labels(values[:, : len(headings)], headings)
-        labels = sorted({*labels, *(k for k in counting if headings[k].casefold() not in asked)})
-    table = pd.DataFrame(values, frame.index, frame.columns, copy=False)
-    return table.iloc[:, np.setdiff1d(range(len(frame.columns)), labels)] if labels else table, labels
+@attrs.define
+class _Reader:
+    source: Source
+    options: Options
+    remarks: list[str]
+    names: list[str] = attrs.field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        self.names = [name or f"column {k + 1}" for k, name in enumerate(self.source.names)]
+
+    def by_columns(self) -> tuple[pd.DataFrame, "pd.Series[Any] | None"]:
+        """A table whose rows are samples, and their groups."""
+        options = self.options
+        grouping = [] if options.groups is None else matches(self.names, options.groups, "column for the groups:")[:1]
+        table, labels, groups = self._long(grouping) if options.long else self._wide(grouping)
+        found = pd.Series([] if groups is None else groups.dropna().unique(), dtype=str)
+        if len(alike := found[found.str.casefold().duplicated(keep=False)]):
+            self.remarks.append(f"The groups {listing(alike)} differ only in letter case, and are kept apart.")
+        if options.log_returns:
+            refuse_repeated_dates(labels, groups)
+        if len(labels.columns):
+            self.remarks.append(f"Used as row labels, and not as nodes: {listing(labels.columns, 20)}.")
+            table = table.set_axis(_index_of(labels))
+        return table, groups
+
+    def by_rows(self) -> tuple[pd.DataFrame, None]:
+        """A table whose rows are nodes: one to be transposed, or a covariance."""
+        options, remarks = self.options, self.remarks
+        cells, wanted = self._cells([0], range(len(self.names)))
+        first = cells[wanted[0]].astype("string").str.strip()
+        rows = first.fillna("").tolist()
+        if options.transpose:
+            # A column that is left out need not hold numbers.
+            picked = set(chosen(self.names, options, [], rows + [f"{cells.index.name} {k}" for k in cells.index]))
+            wanted = [k for k in wanted if k in picked or k == wanted[0]]
+        table, places = self._numbers(cells, wanted)
+        named = next((k for k in places if k == wanted[0] or cells[k].dtype.kind == "O"), None)
+        names = [f"{cells.index.name} {line}" for line in cells.index]
+        if named is not None:
+            names = [
+                line if pd.isna(name) else str(name).strip() for line, name in zip(names, cells[named], strict=True)
+            ]
+        if options.covariance:
+            table = square(table, None if named is None else names)
+            return table.iloc[(kept := chosen(list(table.columns), options, remarks)), kept], None
+        kept = chosen(names, options, remarks, self.names)
+        refuse_repeats([names[k] for k in kept], "Row names")
+        remarks.append(
+            f"It is transposed{'' if named is None else f', with the nodes named by {self.names[named]!r}'}."
+        )
+        if unused := [self.names[k] for k in places if k != named]:
+            remarks.append(f"Taken for annotations, and not for samples: {listing(unused, 20)}.")
+        if odd := [name for name in table.columns if _ANNOTATION.fullmatch(name)]:
+            remarks.append(Doubt(f"{listing(odd)} count as samples. If they describe the nodes, use --drop."))
+        return pd.DataFrame(table.to_numpy().T, table.columns.rename("column"), names).iloc[:, kept], None
+
+    def _wide(self, grouping: list[int]) -> tuple[pd.DataFrame, pd.DataFrame, "pd.Series[Any] | None"]:
+        names, options = self.names, self.options
+        wanted = [k for k in chosen(names, options, self.remarks) if k not in grouping]
+        check_size(0, len(wanted))
+        refuse_repeats([names[k] for k in wanted], "Column names")
+        cells, wanted = self._cells(grouping, wanted)
+        table, places = self._numbers(cells, wanted)
+        # Columns that were not asked for can still label the rows.
+        others = set(range(len(names))) - {*wanted, *grouping} if options.columns else set()
+        labels = cells[sorted([*places, *(k for k in others if cells[k].dtype.kind not in "biuf")])]
+        labels, groups = labels.rename(columns=names.__getitem__), cells[grouping[0]] if grouping else None
+        if len(labels.columns) and 1 < len(table) <= len(names) and set(labels.iloc[:, 0]) <= set(names):
+            raise InputError("Its rows have the names of its columns. If it is a matrix, add --covariance --samples N.")
+        for doubt, suspects in self.source.suspects.items():
+            if odd := [name for name in suspects if name in table and name.casefold() not in named_in_full(options)]:
+                self.remarks.append(Doubt(f"{listing(odd)} count as nodes, but {doubt}. If so, use --drop."))
+        if groups is None:
+            point_out_long_form(table, labels, self.remarks)
+        described = labels if groups is None else labels.assign(**{names[grouping[0]]: groups})
+        if options.footer is None and (summaries := summary_rows(table, described, self.remarks)).any():
+            return table[~summaries], labels[~summaries], None if groups is None else groups[~summaries]
+        return table, labels, groups
+
+    def _long(self, grouping: list[int]) -> tuple[pd.DataFrame, pd.DataFrame, "pd.Series[Any] | None"]:
+        names = self.names
+        *samples, node, value = (matches(names, name, "column for --long:")[0] for name in self.options.long)
+        keys = list(dict.fromkeys([*grouping, *samples]))
+        if len({*keys, node, value}) < len(keys) + 2:
+            raise InputError("--long needs different columns for the sample, the node and the value.")
+        cells, columns = self._cells([*keys, node], range(len(names)))
+        values, is_text = self._values(cells[[value]].set_axis([names[value]], axis=1))
+        if is_text:
+            raise InputError(
+                f"The column {names[value]!r} holds no numbers. The order for --long is sample,node,value."
+            )
+        table, rows = widened(
+            cells[keys].rename(columns=names.__getitem__), cells[node].rename(names[node]), values[:, 0]
+        )
+        # What is the same in all of a sample's lines describes the sample.
+        others = [k for k in columns if k not in (*keys, node, value)]
+        described = [k for k in others if cells[k].groupby(rows).nunique().max() <= 1]
+        if unused := [names[k] for k in others if k not in described]:
+            self.remarks.append(f"Left out of the long table: {listing(unused, 20)}.")
+        labels = cells.loc[table.index, [k for k in (*samples, *described) if k not in grouping]]
+        table = table.iloc[:, chosen(list(table.columns), self.options, self.remarks, names)]
+        return (
+            table,
+            labels.rename(columns=names.__getitem__),
+            cells.loc[table.index, grouping[0]] if grouping else None,
+        )
+
+    def _cells(self, texts: list[int], wanted: Iterable[int]) -> tuple[pd.DataFrame, list[int]]:
+        """The cells without what surrounds the table, and those of the wanted columns that belong to it."""
+        cells, footer = self.source.cells(texts), self.options.footer
+        cells = without_footer(cells, self.remarks) if footer is None else cells.iloc[: max(len(cells) - footer, 0)]
+        blank = blank_columns(cells, self.source.names, bool(self.options.columns), self.remarks)
+        return cells, [k for k in wanted if k not in blank]
+
+    def _numbers(self, cells: pd.DataFrame, wanted: list[int]) -> tuple[pd.DataFrame, list[int]]:
+        """The wanted columns that hold numbers, and the places of the others."""
+        options, given, asked = self.options, self.source.names, named_in_full(self.options)
+        declared = [k for k in wanted if k in self.source.labels and self.names[k].casefold() not in asked]
+        wanted = [k for k in wanted if k not in declared]
+        frame = (cells if len(wanted) == len(given) else cells[wanted]).set_axis(
+            [self.names[k] for k in wanted], axis=1
+        )
+        values, texts = self._values(frame)
+        numeric, labels = np.delete(wanted, texts).tolist(), []
+        if options.covariance:
+            labels = [0] * (not texts and values.shape[1] == len(values) + 1)
+        else:
+            # Where other columns have names, the lack of one marks an index.
+            headings = [(given if any(given) else self.names)[k] for k in numeric]
+            for verdict in numeric_labels(values, headings):
+                if (name := self.names[numeric[verdict.place]]).casefold() not in asked:
+                    labels += [verdict.place] * verdict.is_label
+                    if verdict.doubtful:
+                        remedy = f"give --columns '*,{name}'" if verdict.is_label else f"give --drop {name!r}"
+                        self.remarks.append(Doubt(verdict.doubt(name, remedy)))
+        table = pd.DataFrame(values, frame.index, frame.columns.delete(texts), copy=False)
+        places = sorted([*declared, *(wanted[k] for k in texts), *(numeric[k] for k in labels)])
+        return table.iloc[:, np.setdiff1d(range(len(numeric)), labels)] if labels else table, places
+
+    def _values(self, frame: pd.DataFrame) -> tuple[Any, list[int]]:
+        options, commas = self.options, self.source.decimal_commas
+        values, labels = frame_numbers(frame, gaps=options.gap, commas=commas, grouped=bool(options.decimal))
+        for gap in options.gap:
+            with contextlib.suppress(ValueError):
+                values = np.where(values == float(gap.replace(",", ".")), np.nan, values)
+        return values, labels
 
 
 def _index_of(labels: pd.DataFrame) -> pd.MultiIndex:
     """The lines and the labels. pandas' own constructors would sort each, which takes longer than the reading."""
-    coded: list[Any] = [(np.arange(len(labels)), labels.index), *(pd.factorize(each) for _, each in labels.items())]
+    coded: list[Any] = [(np.arange(len(labels)), labels.index)]
+    for _, column in labels.items():
+        # Rising dates are all different, which is much quicker to see than to look each one up.
+        rising = column.dtype != object and column.dtype != "category" and not column.hasnans
+        rising = rising and bool(np.all(column.array[1:] > column.array[:-1]))
+        coded.append((coded[0][0], pd.Index(column)) if rising else pd.factorize(column))
     codes, levels = zip(*coded, strict=True)
     return pd.MultiIndex(levels, codes, names=[labels.index.name, *labels.columns], verify_integrity=False)
-
-
-def _refuse_repeated_dates(labels: pd.DataFrame, groups: "pd.Series[Any] | None") -> None:
-    for name, column in labels.items():
-        if column.head(20).astype(str).str.match(r"\d{1,4}[-/.]\d|\d{8}").all():
-            repeats = pd.concat([column, *([] if groups is None else [groups])], axis=1).duplicated()
-            if repeats.mean() > 0.1:
-                raise InputError(
-                    f"The date at {name_cell(labels, int(repeats.argmax()), name)} repeats, so a return would run from "
-                    "one series into another. Name the column that tells them apart with --groups."
-                )
-
-
-def _matches(names: list[str], pattern: str, kind: str) -> list[int]:
-    """An exact name, or else one in another letter case, or else wildcards, or else a list of these with commas."""
-    folded = pattern.strip().casefold()
-    tests = (
-        lambda name: name == pattern,
-        lambda name: fnmatch.fnmatchcase(name.casefold(), folded.replace("[", "[[]")),
-    )
-    for test in tests:
-        if found := [k for k, name in enumerate(names) if test(name)]:
-            return found
-    if "," in pattern:
-        return [k for part in pattern.split(",") if part.strip() for k in _matches(names, part, kind)]
-    raise unknown(kind, pattern, names)
-
-
-def _chosen(names: list[str], options: Options, remarks: list[str]) -> list[int]:
-    kept, dropped = (
-        {k for p in patterns for k in _matches(names, p, "column")} for patterns in (options.columns, options.drop)
-    )
-    chosen = sorted((kept or set(range(len(names)))) - dropped)
-    if len(chosen) < len(names):
-        remarks.append(f"{len(chosen)} of its {len(names)} columns were chosen.")
-    return chosen
-
-
-def _refuse_repeats(names: Iterable[Hashable], kind: str) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{kind} repeat: {listing(repeated)}.")
-
-
-def _by_rows(table: pd.DataFrame, labels: pd.DataFrame, options: Options, remarks: list[str]) -> pd.DataFrame:
-    """A table whose rows are nodes: one to be transposed, or a covariance."""
-    word = table.index.name
-    labelled = len(labels.columns) and labels.iloc[:, 0].notna().all()
-    names = [str(name).strip() for name in labels.iloc[:, 0]] if labelled else [f"{word} {k}" for k in table.index]
-    if options.covariance:
-        table = _square(table, names if labelled else None)
-        chosen = _chosen(list(table.columns), options, remarks)
-        return table.iloc[chosen, chosen]
-    _refuse_repeats(names, "Row names")
-    remarks.append(f"It is transposed{f', with the nodes named by {labels.columns[0]!r}' if labelled else ''}.")
-    table = pd.DataFrame(table.to_numpy().T, table.columns.rename("column"), names)
-    return _logs(table.iloc[:, _chosen(names, options, remarks)], None, options, remarks)
-
-
-def _square(table: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:
-    """The whole matrix, with its rows in the order of its columns."""
-    if len(table) != table.shape[1]:
-        raise InputError("A covariance must be square, and this has {} rows and {} columns.".format(*table.shape))
-    columns, place = list(table.columns), {name.casefold(): k for k, name in enumerate(names or ())}
-    values, strangers = table.to_numpy(copy=True), [name for name in columns if name.casefold() not in place]
-    if not strangers:
-        values = values[[place[name.casefold()] for name in columns]]
-    elif len(strangers) < len(columns):
-        raise InputError(f"The columns {listing(strangers)} have no row. Give every node a row and a column.")
-    elif names and all(name.removeprefix("column ").isdigit() for name in columns):
-        columns = names
-    for triangle in np.triu_indices(len(values), 1), np.tril_indices(len(values), -1):
-        if np.isnan(values[triangle]).all():
-            values = np.where(np.isnan(values), values.T, values)
-    if np.isnan(values.diagonal()).all() and not (np.abs(values) > 1).any():
-        np.fill_diagonal(values, 1.0)
-    return pd.DataFrame(values, columns, columns)
-
-
-def _logs(table: pd.DataFrame, groups: "pd.Series[Any] | None", options: Options, remarks: list[str]) -> pd.DataFrame:
-    if not options.log and not options.log_returns:
-        return table
-    if (bad := table.to_numpy() <= 0).any():
-        row, column = np.argwhere(bad)[0]
-        place = name_cell(table, row, table.columns[column])
-        raise InputError(f"The value {table.iloc[row, column]:g} at {place} has no logarithm.")
-    logs = pd.DataFrame(np.log(table.to_numpy()), table.index, table.columns)
-    remarks.append("Logarithms are taken." if options.log else "Each row is the log return since the row before.")
-    if options.log:
-        return logs
-    keys = np.zeros(len(logs)) if groups is None else pd.factorize(groups)[0]
-    return logs.groupby(keys).diff()[pd.Series(keys).duplicated().to_numpy()]

@@ -1,46 +1,90 @@
-"""Text from a file or from memory."""
+"""The text in a file, an archive or a pipe."""
 
+import bz2
+import contextlib
+import gzip
 import io
+import lzma
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import TextIO
+from typing import IO, Any, TextIO
 
 import attrs
 
-from edgewright.core.errors import InputError
+from edgewright.core.errors import InputError, listing
+from edgewright.tables.limits import most_bytes
 
-NOT_TEXT = "This is not a text file in a known encoding. Save the table as CSV UTF-8, xlsx or Parquet."
-_SAMPLED_BYTES = 2**18
+STANDARD_INPUT = Path("-")
+NOT_TEXT = "This is not a text file in the expected encoding. Name the right one with --encoding, such as cp1252."
+#: A table has too few words to tell the national code pages apart, so the others must be named.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+#: chardet looks this far, which takes about a hundredth of a second.
+_DETECTED_BYTES = _PIECE = 2**24
 
 
 @attrs.frozen
 class Text:
+    #: A plain file stays on the disk, where pandas can read it on several threads.
     content: Path | bytes
     encoding: str = "utf-8"
 
     @classmethod
-    def of_file(cls, path: Path) -> "Text":
-        from charset_normalizer import from_bytes
-
-        with path.open("rb") as file:
-            # Decoding all of a large file would take as long as reading its table, and ASCII says nothing.
-            while (start := file.read(_SAMPLED_BYTES)) and start.isascii():
-                pass
-            start += file.read(1000)
-        # The sample must not end within a character.
-        end = next((k for k in range(_SAMPLED_BYTES, len(start), 2) if start[k] < 128), len(start))
-        readings = from_bytes(start[:end], cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-        # A table has too few words to judge by language. Bytes that form multi-byte characters hardly do so by chance.
-        if (
-            best := max(readings, key=lambda reading: (reading.multi_byte_usage, reading.encoding), default=None)
-        ) is None:
-            raise InputError(NOT_TEXT)
-        return cls(path, best.encoding.replace("utf_8", "utf_8_sig"))
-
-    @property
-    def source(self) -> Path | io.BytesIO:
-        """For pandas, which reads a path on several threads."""
-        return self.content if isinstance(self.content, Path) else io.BytesIO(self.content)
+    def of_file(cls, path: Path, encoding: str | None = None) -> "Text":
+        content = path if path.is_file() and path.suffix.lower() not in UNPACKERS else _unpacked(path)
+        if not (len(content) if isinstance(content, bytes) else content.stat().st_size):
+            raise InputError("It is empty, so there is no table in it.")
+        return cls(content, encoding or _encoding(content))
 
     def open(self) -> TextIO:
-        source = self.source
-        return io.TextIOWrapper(source.open("rb") if isinstance(source, Path) else source, self.encoding)
+        return io.TextIOWrapper(_binary(self.content), self.encoding)
+
+
+def _encoding(content: Path | bytes) -> str:
+    from chardet import UniversalDetector
+
+    detector = UniversalDetector(include_encodings=_ENCODINGS, max_bytes=_DETECTED_BYTES, compat_names=False)
+    with _binary(content) as file:
+        while not detector.done and (piece := file.read(_PIECE)):
+            detector.feed(piece)
+    # Without an end of line, a last letter such as é would pass for a character that was cut short.
+    detector.feed(b"\n")
+    return (detector.close()["encoding"] or "ascii").replace("ascii", "utf-8")
+
+
+def _binary(content: Path | bytes) -> IO[bytes]:
+    return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+
+
+def _only_member(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        # macOS adds a hidden twin of each file.
+        names = [name for name in archive.namelist() if not name.endswith("/") and not Path(name).name.startswith(".")]
+        if len(names) != 1:
+            raise InputError(f"The archive holds {listing(names) or 'no file'}. Unpack it, and name the one to read.")
+        return archive.open(names[0])
+
+
+UNPACKERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.GzipFile,
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+    ".zip": _only_member,
+}
+
+
+def _unpacked(path: Path) -> bytes:
+    limit, content = most_bytes(), io.BytesIO()
+    try:
+        unpack = UNPACKERS.get(path.suffix.lower(), _binary)
+        with contextlib.nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else unpack(path) as file:
+            while content.write(file.read(_PIECE)):
+                if content.tell() > limit:
+                    raise InputError(f"It holds over {limit / 1e9:.1f} GB of text, too much for the memory.")
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, lzma.LZMAError, zlib.error) as error:
+        if getattr(error, "filename", None):
+            raise
+        raise InputError(f"This is not a {path.suffix} file that can be unpacked ({error}).") from None
+    return content.getvalue()

@@ -67,7 +67,7 @@ class Laplacian(StencilModel):
         if len(twins) and len(twins := twins[problem.cost.free[twins]]):
             raise IdenticalColumnsError(
                 f"The columns {problem.name_pair(twins[0])} are identical, or differ by a constant, so the weight "
-                "between them is infinite. Drop one of them, or add a Tikhonov (lambda2) or l1 penalty."
+                "between them is infinite. Drop one of them, or use an l1 or Tikhonov penalty above 0."
             )
 
 

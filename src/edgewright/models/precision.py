@@ -48,7 +48,7 @@ class Precision(StencilModel):
         if (twins := (pull if self.nonnegative_edges else np.abs(pull)) > 1 - 1e-13).any():
             raise IdenticalColumnsError(
                 f"The columns {problem.name_pair(free[twins.argmax()])} are identical, up to their units, so the edge "
-                "between them is infinite. Drop one of them, or give an l1 (lambda1) or Tikhonov penalty."
+                "between them is infinite. Drop one of them, or use an l1 or Tikhonov penalty above 0."
             )
         if len(free) == pairs.stop and not self.nonnegative_edges and is_singular(problem.scatter):
             raise NoSolutionError(

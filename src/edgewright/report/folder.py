@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from edgewright.core.errors import SettingError
-from edgewright.io.write import as_text, replacing, write_csv, write_text
+from edgewright.io.output_folder import OutputFolder, starts_with
+from edgewright.io.write import as_text, write_csv, write_text
 from edgewright.report.network import write_graphml
 from edgewright.report.page import page
 
@@ -19,10 +21,36 @@ if TYPE_CHECKING:
     from edgewright.results.fit import Fit
     from edgewright.results.sharing import Shareable
 
-OUTPUTS = (
-    *("report.html", "edges.csv", "edges_by_group.csv", "matrix.csv", "nodes.csv", "outlier_rows.csv"),
-    *("outlier_cells.csv", "stability.csv", "graph.graphml", "fit.npz"),
+_ALWAYS = (
+    *("report.html", "edges.csv", "matrix.csv", "nodes.csv", "outlier_rows.csv", "outlier_cells.csv"),
+    *("graph.graphml", "fit.npz"),
 )
+#: The files that only some runs write, and how each starts.
+_SOMETIMES = {"edges_by_group.csv": "source,target,n_groups,", "stability.csv": "source,target,weight,frequency,"}
+
+
+def output_folder(path: Path) -> OutputFolder:
+    return OutputFolder(path, "fit", (*_ALWAYS, *_SOMETIMES), _unlisted)
+
+
+def outputs(grouped: bool, resampled: bool) -> list[str]:
+    return [*_ALWAYS, *["edges_by_group.csv"] * grouped, *["stability.csv"] * resampled]
+
+
+def _unlisted(folder: Path) -> list[str]:
+    """Version 0.1 wrote a saved fit of format 1, and a report that names the packages' versions as that does."""
+    try:
+        with np.load(folder / "fit.npz") as archive:
+            header = json.loads(archive["header"].tobytes())
+        report = (folder / "report.html").read_text("utf-8")
+        if header["format"] != 1 or f"edgewright {header['versions']['edgewright']}" not in report:
+            return []
+    except Exception:  # Whatever it is, it is not ours.
+        return []
+    extra = (
+        name for name, start in _SOMETIMES.items() for top in ("", "group,") if starts_with(folder / name, top + start)
+    )
+    return [*_ALWAYS, *extra]
 
 
 def write_folder(
@@ -35,7 +63,7 @@ def write_folder(
 ) -> None:
     """`remarks` say how the data were read, and `command` is the one that made the fit."""
     fits = result.by_group()
-    with replacing(folder, OUTPUTS) as draft:
+    with output_folder(folder).replacing() as draft:
         write_csv(_stacked(fits, lambda fit: fit.edges), draft / "edges.csv")
         write_csv(_stacked(fits, lambda fit: fit.node_measures), draft / "nodes.csv")
         write_csv(_stacked(fits, lambda fit: fit.outlier_row_table), draft / "outlier_rows.csv")

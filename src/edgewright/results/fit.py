@@ -18,6 +18,7 @@ from edgewright.core.reweighting import Graph
 from edgewright.core.selector import Selection
 from edgewright.core.transform import Scale
 from edgewright.report import text
+from edgewright.results.matching import Matched
 from edgewright.results.prediction import Prediction
 from edgewright.results.sharing import Shareable
 from edgewright.tables.table import RowLabels, Table
@@ -195,7 +196,7 @@ class Fit(Shareable):
         return self._predict(table, None).filled()
 
     def clean(self, table: Any) -> Any:
-        """A copy of the table that was fitted, with its gaps and its `outlier_cells` filled."""
+        """A copy of the fitted table, or of some of its rows in any order, with gaps and `outlier_cells` filled."""
         return self._predict(table, self.outlier_cells).filled()
 
     def expected(self, table: Any, ignore: Any = None) -> Any:
@@ -244,7 +245,15 @@ class Fit(Shareable):
         return rows if self._empty_rows is None else np.flatnonzero(~self._empty_rows)[rows]
 
     def _predict(self, table: Any, cells: Any) -> Prediction:
-        return Prediction.of(table, cells, self._point, self._location, self._scale, tuple(self.nodes), self._columns)
+        matched, own = (
+            Matched.of(table, tuple(self.nodes), self._columns),
+            self.outlier_cells if cells is not None else None,
+        )
+        if isinstance(cells, np.ndarray) and own is not None and np.array_equal(cells, own):
+            cells = matched.find(self._cell_rows, self._cells[:, 1], self._cell_values, self._row_labels, len(own))
+        elif cells is not None:
+            cells = matched.flags(cells)
+        return Prediction.of(matched, cells, self._point, self._location, self._scale)
 
     def _with_empty_rows(self, values: NDArray[Any]) -> NDArray[Any]:
         if self._empty_rows is None:

@@ -7,22 +7,18 @@ import attrs
 import numpy as np
 
 from edgewright import kernels
-from edgewright.core.arrays import Flags, Floats, Nodes
-from edgewright.core.errors import InputError, listing
+from edgewright.core.arrays import Flags, Floats
 from edgewright.core.point import Point
 from edgewright.core.transform import Scale
+from edgewright.results.matching import Matched
 from edgewright.tables.numbers import is_polars, numbers
-from edgewright.tables.table import refuse_huge
 
 
 @attrs.frozen(eq=False)
 class Prediction:
     """A table under a fit. Its gaps and the given cells are filled, on the scale on which the graph was fitted."""
 
-    given: Any
-    values: Floats
-    #: Where the nodes stand among the table's columns.
-    places: list[int]
+    table: Matched
     point: Point
     location: Floats
     scale: Scale
@@ -31,29 +27,14 @@ class Prediction:
     missing_logdets: Floats
 
     @classmethod
-    def of(
-        cls, given: Any, cells: Any, point: Point, location: Floats, scale: Scale, nodes: Nodes, columns: Nodes
-    ) -> "Prediction":
-        values, names, labels = numbers(given)
-        refuse_huge(values, given, names)
-        if not hasattr(given, "columns"):
-            if len(names) not in (len(columns), len(nodes)):
-                raise InputError(f"The table has {len(names)} columns, and the graph was fitted to {len(columns)}.")
-            names = columns if len(names) == len(columns) else nodes
-        place = {name: k for k, name in enumerate(names) if k not in labels}
-        if absent := [node for node in nodes if node not in place]:
-            raise InputError(f"The table lacks numbers for the columns {listing(absent)}. Add them, empty if need be.")
-        if cells is not None and np.shape(cells) != values.shape:
-            raise InputError(f"The cells' flags have the shape {np.shape(cells)}, and the table has {values.shape}.")
-        places = [place[node] for node in nodes]
-        missing = np.isnan(values) if cells is None else np.isnan(values) | np.asarray(cells, bool)
-        missing = np.ascontiguousarray(missing[:, places])
-        residuals = np.ascontiguousarray(scale.forward(values[:, places]) - location)
+    def of(cls, table: Matched, cells: Flags | None, point: Point, location: Floats, scale: Scale) -> "Prediction":
+        missing = np.ascontiguousarray(np.isnan(table.values) | (False if cells is None else cells))
+        residuals = np.ascontiguousarray(scale.forward(table.values) - location)
         logdets = kernels.cells.fill(point.matrix(), missing, residuals)
-        return cls(given, values, places, point, location, scale, missing, residuals, logdets)
+        return cls(table, point, location, scale, missing, residuals, logdets)
 
     def filled(self) -> Any:
-        return self._table(np.where(self.missing, self._in_data_units(self.residuals), self.values[:, self.places]))
+        return self._table(np.where(self.missing, self._in_data_units(self.residuals), self.table.values))
 
     def expected(self) -> Any:
         matrix = self.point.matrix()
@@ -80,13 +61,17 @@ class Prediction:
 
     def _table(self, nodes: Floats) -> Any:
         """A copy of the table, of the kind that came in, with new values in the nodes' columns."""
-        given, values = self.given, self.values.copy()
-        values[:, self.places] = nodes
+        given, places = self.table.given, self.table.places
         if is_polars(given):
-            return given.with_columns(**{given.columns[k]: values[:, k] for k in self.places})
+            return given.with_columns(**{given.columns[k]: column for k, column in zip(places, nodes.T, strict=True)})
         if not hasattr(given, "iloc"):
+            values = numbers(given)[0].copy()
+            values[:, places] = nodes
             return values
-        table = type(given)(values, given.index, given.columns)
-        for k in set(range(values.shape[1])) - set(self.places):
-            table.isetitem(k, given.iloc[:, k].array)
+        import pandas as pd
+
+        others = np.setdiff1d(range(given.shape[1]), places)
+        parts = pd.DataFrame(nodes), given.iloc[:, others].reset_index(drop=True)
+        table = pd.concat(parts, axis=1).iloc[:, np.argsort([*places, *others])].copy()
+        table.index, table.columns, table.attrs = given.index, given.columns, given.attrs
         return table

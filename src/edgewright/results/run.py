@@ -9,7 +9,7 @@ import numpy as np
 
 from edgewright.core.context import Context
 from edgewright.core.data import Samples
-from edgewright.core.errors import PartError
+from edgewright.core.errors import InputError, PartError
 from edgewright.core.guards import array_from, fault, object_from
 from edgewright.core.joint import joint_terms
 from edgewright.core.loop import Outcome, settle
@@ -40,6 +40,7 @@ def run(tables: Tables, recipes: Sequence[Recipe]) -> list[Fits]:
         for recipe in recipes:
             assert recipe.weighting is not None
             _check_memory(tables, recipe)
+            _check_rows(tables, recipe)
             if setting != (setting := (recipe.transform, recipe.model)):
                 scales, outcome = _scales(tables, recipe), None
                 groups = tuple(scale.apply(table.data) for scale, table in zip(scales, tables.values(), strict=True))
@@ -67,6 +68,15 @@ def _check_memory(tables: Tables, recipe: Recipe) -> None:
     arrays = limits.SEARCH if recipe.selector else limits.LOOP if recipe.weighting.robust else limits.SOLVE
     copies = 0.2 if recipe.transform == AsGiven() else 1.4
     limits.check_size(rows, len(groups[0].nodes), arrays * len(groups), copies)
+
+
+def _check_rows(tables: Tables, recipe: Recipe) -> None:
+    for label, table in tables.items():
+        if recipe.selector and recipe.model.units_per_column and table.data.n_samples < 3:
+            raise InputError(
+                f"{'The table' if label is None else f'The group {label!r}'} has 2 rows, in which any two columns are "
+                "perfectly correlated, so no edges can be chosen. Leave it out, or use 'glasso' with lambda1."
+            )
 
 
 def _resolved(context: Context, role: type, part: Any) -> Any:

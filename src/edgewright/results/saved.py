@@ -1,8 +1,6 @@
 """The file of a saved fit: a NumPy archive of plain arrays, one of which is a JSON header. It holds no pickle."""
 
 import json
-import zipfile
-import zlib
 from collections.abc import Hashable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -16,16 +14,18 @@ from edgewright.core.errors import EdgewrightError, InputError
 from edgewright.core.point import Point
 from edgewright.core.selector import Candidate, Selection
 from edgewright.core.transform import Scale
-from edgewright.plain import label_from_plain, label_to_plain, recipe_to_dict
+from edgewright.plain import recipe_to_dict
+from edgewright.plain_labels import label_from_plain, label_to_plain
 from edgewright.results.fit import Fit
 from edgewright.results.fits import Fits
 from edgewright.versions import versions
 
-FORMAT = 1
+#: Format 2 adds kinds of label, so a file of format 1 reads as it is.
+FORMAT = 2
 
 
 def save(fits: Mapping[Hashable, Fit], path: Path) -> None:
-    from edgewright.io.write import replacing
+    from edgewright.io.write import whole_file
 
     arrays: dict[str, Any] = {}
 
@@ -40,7 +40,7 @@ def save(fits: Mapping[Hashable, Fit], path: Path) -> None:
 
     groups = [{"label": label_to_plain(label), **_state(fit)} for label, fit in fits.items()]
     header = json.dumps({"format": FORMAT, "versions": versions(), "groups": groups}, default=plain)
-    with replacing(path.parent) as draft, (draft / path.name).open("wb") as file:
+    with whole_file(path) as file:
         np.savez_compressed(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 
@@ -57,8 +57,10 @@ def load(path: str | PathLike[str]) -> Any:
         fits = Fits({label_from_plain(state["label"]): _restored(state) for state in header["groups"]})
     except EdgewrightError as error:
         raise type(error)(f"{path}: {error}") from None
-    except (ValueError, KeyError, TypeError, IndexError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} is not a saved fit, or it is damaged ({error}).") from None
+    except (PermissionError, MemoryError):
+        raise
+    except Exception as error:  # The archive, its arrays and its header each fail in ways of their own.
+        raise InputError(f"{path} is not a saved fit, or it is damaged ({' '.join(str(error).split())}).") from None
     return fits.unwrapped()
 
 

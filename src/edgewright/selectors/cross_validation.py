@@ -14,7 +14,15 @@ from edgewright.core.point import Point
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Candidate, Choice
 from edgewright.core.settings import setting
-from edgewright.selectors.search import Path, StrengthSelector, Trials, at_strength, first_guess, on_each
+from edgewright.selectors.search import (
+    Path,
+    StrengthSelector,
+    Trials,
+    at_strength,
+    first_guess,
+    on_each,
+    refuse_identical_columns,
+)
 
 
 @attrs.frozen
@@ -35,6 +43,7 @@ class CrossValidation(StrengthSelector):
 
     def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
         whole = Path(groups, recipe)
+        refuse_identical_columns(groups, at_strength(recipe, 1.0))
         reference = pilot(groups, at_strength(whole.recipe, first_guess(groups, recipe)))
         parts, judges = [], []
         for data, graph in zip(groups, reference, strict=True):

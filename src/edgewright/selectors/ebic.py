@@ -11,7 +11,16 @@ from edgewright.core.loop import pilot
 from edgewright.core.recipe import Recipe
 from edgewright.core.selector import Candidate, Choice
 from edgewright.core.settings import setting
-from edgewright.selectors.search import Path, StrengthSelector, Trials, at_strength, count_edges, first_guess, loss
+from edgewright.selectors.search import (
+    Path,
+    StrengthSelector,
+    Trials,
+    at_strength,
+    count_edges,
+    first_guess,
+    loss,
+    refuse_identical_columns,
+)
 
 
 @attrs.frozen
@@ -27,6 +36,7 @@ class EBIC(StrengthSelector):
 
     def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
         path = Path(groups, recipe)
+        refuse_identical_columns(groups, at_strength(recipe, 1.0))
         reference = pilot(groups, at_strength(path.recipe, first_guess(groups, recipe)))
         # The second term pays for naming a pair, which a joint penalty does once for all the groups.
         fitting = math.log(min(graph.pair_information for graph in reference))

@@ -41,6 +41,8 @@ class StrengthSelector(Selector):
     """A selector that searches for the strength that the penalty leaves out."""
 
     def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
+        if not recipe.penalty.terms:
+            return "it chooses a penalty's strength, and there is no penalty. Add one, such as penalty='mc'"
         if not recipe.penalty.needs_strength:
             return "it chooses the penalty's strength (lambda1), so leave that out"
         return None
@@ -68,7 +70,10 @@ def refuse_identical_columns(groups: tuple[Data, ...], recipe: Recipe) -> None:
             recipe.model.check_solvable(Problem(recipe.model, data.plain_moments.scatter, cost, data.nodes))
         except NoSolutionError as error:
             if isinstance(error, IdenticalColumnsError):
-                raise
+                method = "cgl" if recipe.model.ignores_level else "glasso"
+                raise error.with_remedy(
+                    f"use a method whose strength is given, such as {method!r} with lambda1"
+                ) from None
 
 
 def for_searching(recipe: Recipe) -> Recipe:
@@ -150,7 +155,6 @@ class Trials:
     def minimise(self, path: Path, points: int, promise: Callable[[Candidate, Candidate], float]) -> Candidate:
         """Try a grid, widen it while the best lies near an end, then halve the gaps that `promise` a gain."""
         guess = first_guess(path.groups, path.recipe)
-        refuse_identical_columns(path.groups, at_strength(path.recipe, guess))
         for strength in np.geomspace(4 * guess, guess / 2, points):
             self.add(float(strength))
         while (top := self.candidates[0]).value < REACH * guess and not path.is_empty(top):

@@ -7,7 +7,8 @@ from pathlib import Path
 import attrs
 import pandas as pd
 
-from edgewright.io.write import replacing, write_csv
+from edgewright.io.output_folder import OutputFolder, starts_with
+from edgewright.io.write import write_csv
 from edgewright.study.design import MEASURES, Design
 from edgewright.study.summary import AXES, latex, markdown, summarise
 from edgewright.versions import versions
@@ -18,6 +19,17 @@ OUTPUTS = (
     *("record.json", "results.csv", "tuning.csv", "summary.csv", "summary.md", "summary.tex"),
     *("figure.png", "figure.pdf", "all_metrics.png"),
 )
+
+
+def output_folder(path: Path) -> OutputFolder:
+    return OutputFolder(path, "study", OUTPUTS, _unlisted)
+
+
+def _unlisted(folder: Path) -> list[str]:
+    """Version 0.1's files are known by its record."""
+    if not starts_with(folder / "record.json", '{\n  "format": 1,\n  "versions": {\n    "python"'):
+        return []
+    return [name for name in OUTPUTS if name != "tuning.csv" or starts_with(folder / name, "graph,nodes,samples,")]
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -60,7 +72,7 @@ class Comparison:
         record["recipes"] = {
             each.label: repr(each.candidates[0].recipe) for each in self.design.contestants if not each.goal
         }
-        with replacing(folder, OUTPUTS) as draft:
+        with output_folder(Path(folder)).replacing() as draft:
             write_csv(self.results, draft / "results.csv")
             write_csv(self.summary, draft / "summary.csv")
             if len(self.tuning):

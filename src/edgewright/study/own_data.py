@@ -25,12 +25,14 @@ def observed(item: Mapping[str, Any], path_of: Callable[[object], Path]) -> Obse
         raise SettingError('To judge a fit it needs edges = "FILE.csv", or a share of rows such as held_out = 0.2.')
     reading = read_table(path, Options.of(options))
     tables = [reading.table] if reading.groups is None else list(split(reading.table, reading.groups).values())
-    true_edges = None if edges is None else _edge_flags(path_of(edges), list(reading.table.columns))
+    true_edges = (
+        None if edges is None else _edge_flags(path_of(edges), list(reading.table.columns), options.get("encoding"))
+    )
     return Observed(str(label), tuple(table.to_numpy(float) for table in tables), true_edges, held_out)
 
 
-def _edge_flags(path: Path, nodes: list[str]) -> Flags:
+def _edge_flags(path: Path, nodes: list[str], encoding: str | None) -> Flags:
     flags = np.zeros((len(nodes),) * 2, bool)
-    for head, tail in read_edges(path, nodes):
+    for head, tail in read_edges(path, nodes, encoding):
         flags[head, tail] = flags[tail, head] = True
     return flags

@@ -5,6 +5,7 @@ import functools
 import json
 import math
 import uuid
+import warnings
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -14,9 +15,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from edgewright.io.write import refuse_overwriting
 from edgewright.parallel import check_jobs, cluster, tracked
-from edgewright.study.comparison import OUTPUTS, Comparison
+from edgewright.study.comparison import OUTPUTS, Comparison, output_folder
 from edgewright.study.contestants import Candidate, Contestant
 from edgewright.study.design import COLUMNS, MEASURES, Design, design_of, read_design
 from edgewright.study.draws import Scenario
@@ -46,7 +46,8 @@ def compare(
     folder = None if out is None else Path(out)
     with cluster(scheduler) if scheduler else contextlib.nullcontext() as client:
         if folder:
-            refuse_overwriting(folder, OUTPUTS, design.inputs)
+            tuned = any(each.goal for each in design.contestants)
+            output_folder(folder).check([name for name in OUTPUTS if tuned or name != "tuning.csv"], design.inputs)
             folder.mkdir(parents=True, exist_ok=True)
         with contextlib.closing(Store(folder and folder / "fits.sqlite")) as store:
             run = _Run(design, store, jobs, progress)
@@ -132,11 +133,16 @@ class _Run:
             return
         parallel = Parallel(self.workers, prefer="threads", batch_size=1, return_as="generator_unordered")
         running = parallel(delayed(run_job)(self.name, job) for job in waiting.values())
-        for key, outcome in tracked(running, task, len(waiting), self.progress):
-            self.outcomes[key] = outcome
-            # A process can be killed from outside, so the next run tries a lost fit again.
-            if outcome["status"] != "lost":
-                self.store.put(key, outcome)
+        try:
+            for key, outcome in tracked(running, task, len(waiting), self.progress):
+                self.outcomes[key] = outcome
+                # A process can be killed from outside, so the next run tries a lost fit again.
+                if outcome["status"] != "lost":
+                    self.store.put(key, outcome)
+        finally:
+            # joblib warns of the tasks that an error leaves undone.
+            with warnings.catch_warnings(action="ignore"):
+                running.close()
 
     def _still_holds(self, stored: Outcome) -> bool:
         """The time limit is no part of a job's key, so that raising it repeats only the fits that ran out of time."""

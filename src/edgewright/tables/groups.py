@@ -9,9 +9,9 @@ import numpy as np
 from edgewright.core.arrays import Nodes
 from edgewright.core.data import keep_columns
 from edgewright.core.errors import InputError, listing, unknown
-from edgewright.tables.labels import name_row
 from edgewright.tables.numbers import without_polars
 from edgewright.tables.table import Table
+from edgewright.tables.words import name_row
 
 
 def split(data: Any, groups: Any) -> dict[Hashable, Any]:
@@ -21,7 +21,7 @@ def split(data: Any, groups: Any) -> dict[Hashable, Any]:
     data = without_polars(data)
     framed = hasattr(data, "iloc")
     if np.ndim(groups) == 0:
-        names = [name for name in getattr(data, "columns", ()) if _folded(name) == _folded(groups)]
+        names = [name for name in getattr(data, "columns", ()) if folded(name) == folded(groups)]
         if not names:
             raise unknown("column for the groups:", groups, getattr(data, "columns", ()))
         name = groups if groups in names else names[0]
@@ -36,10 +36,7 @@ def split(data: Any, groups: Any) -> dict[Hashable, Any]:
     codes, found = pd.factorize(labels, sort=isinstance(labels.dtype, pd.CategoricalDtype))
     if (codes < 0).any():
         rows = [name_row(data, row) for row in np.flatnonzero(codes < 0)]
-        raise InputError(
-            f"The group label is missing in the {rows[0][0]}(s) {listing(label for _, label in rows)}. "
-            "NA counts as missing."
-        )
+        raise InputError(f"The group label is missing in the {rows[0][0]}(s) {listing(label for _, label in rows)}.")
     source = data.iloc if framed else np.asarray(data)
     return {label: source[codes == code] for code, label in enumerate(found.tolist())}
 
@@ -64,13 +61,13 @@ def aligned(parts: Mapping[Hashable, Any], check: Callable[[Hashable, Any], Tabl
     return {label: _narrowed(table, label, nodes, strangers) for label, table in tables.items()}
 
 
-def _folded(name: Hashable) -> str:
+def folded(name: Hashable) -> str:
     return str(name).strip().casefold()
 
 
 def _renamed(table: Table, label: Hashable, columns: Nodes, first_label: Hashable) -> Table:
-    spelling = {_folded(name): name for name in columns}
-    new = {name: name if name in columns else spelling.get(_folded(name), name) for name in table.columns}
+    spelling = {folded(name): name for name in columns}
+    new = {name: name if name in columns else spelling.get(folded(name), name) for name in table.columns}
     lacking, extra = (
         [name for name in columns if name not in new.values()],
         [n for n in new.values() if n not in columns],

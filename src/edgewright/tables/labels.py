@@ -1,137 +1,119 @@
-"""Telling the columns that label the rows from those that hold numbers."""
+"""Telling the columns of numbers that label the rows from those that are nodes. A name alone never decides."""
 
 import re
-from collections.abc import Collection, Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Sequence
 
+import attrs
 import numpy as np
 
 from edgewright.core.arrays import Floats
-from edgewright.core.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-#: A number, perhaps with grouped digits, a currency or a percent sign. Such are refused, never taken for text.
-NUMBER = re.compile(
-    r"[-+−(]?[$€£]? ?((\d{1,3}([.,'’ \xa0\u202f]\d{3})+|\d+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)? ?[%)$€£]?"
-)
-#: In lower case. pandas knows more.
-GAP_MARKERS = frozenset(
-    ("", "-", "--", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "missing")
-)
-_WITH_UNIT = re.compile(rf"[<>]? ?({NUMBER.pattern})(?<![.)]) [^\d\s]+|[<>] ?({NUMBER.pattern})")
-_DATE = re.compile(r"\d{1,4}([-/.:])\d\d?\1\d")
-_INDEX_NAME = re.compile(
-    r"|unnamed \d+|(.* |u|user|subject|patient|sample)?id|index"
-    r"|(row|sample|case|subject|participant|patient)( no| number)?|no"
-)
-_TIME_NAME = re.compile(
-    r"(date|time|date ?time|timestamp|elapsed( time)?|year|month|week|day|hour)( (ms|s|sec|min|h|utc))?"
-)
-_DATE_FORMATS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-
+from edgewright.tables.words import YEARS
 
 #: A frame with this in its `attrs` has no labels among its columns of numbers.
 ALL_NODES = "all_nodes"
+_UNITS = "row|sample|case|subj(ect)?|participant|patient|respondent|user|person"
+_NAMES = {
+    "index": r"|unnamed \d+|row ?names?",
+    "identifier": rf".+ id|({_UNITS}) ?(id|no|nr|number)|[uep]id|seqn|sample|subj(ect)?|participant|patient",
+    # These are also Idaho, nitric oxide, an outcome and a price.
+    "short": r"id|no|case|index|row",
+    "stamp": r"(date|date ?time|time ?stamp|elapsed( time)?)( (ms|s|sec|min|h|utc))?",
+    # These are also durations.
+    "time": r"(time|year|month|week|day|hour)( (ms|s|sec|min|h|utc))?",
+    "text": r"name|country|gene|probe",
+}
+_ANY_NAME = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _NAMES.items()))
+_DATE_FORMATS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+#: The share of its steps that a counter or a clock takes evenly. Rows that were dropped leave holes.
+_EVEN = 0.8
+#: Fewer rows than this rise, or differ, by chance.
+_FEWEST_ROWS = 10
+#: Seconds since 1970 reached this in 2001.
+_EPOCH = 1e9
 
 
-def column_numbers(column: "pd.Series[Any]", gaps: Collection[str] = (), commas: bool = False) -> Floats | None:
-    """The numbers in a column that is not of a numeric type, or None if it holds dates or names."""
-    import pandas as pd
+@attrs.frozen
+class Verdict:
+    place: int
+    is_label: bool
+    doubtful: bool
 
-    if column.dtype.kind in "mM":
-        return None
-    if column.dtype.kind == "c":
-        raise InputError(f"The column {column.name!r} holds complex values, not real numbers.")
-    sample = [str(cell) for cell in column.iloc[:: len(column) // 200 + 1]]
-    if (
-        len(column) > 200
-        and len(set(sample)) > 20
-        and not any(NUMBER.match(cell.strip()) and not _DATE.match(cell) for cell in sample)
-    ):
-        return None
-    words = column.astype("string").str.strip()
-    folded = words.str.lower()
-    words = words.mask(folded.isin(GAP_MARKERS | {gap.lower() for gap in gaps}))
-    text = words.mask(folded.isin(["true"]), "1").mask(folded.isin(["false"]), "0").str.replace("−", "-")
-    if commas:
-        # pandas may already have made numbers of some stretches of a long column.
-        text = text.mask(
-            column.map(lambda cell: isinstance(cell, str)), text.str.replace(".", "?").str.replace(",", ".")
-        )
-    values: Floats = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
-    stray, count = words[words.notna().to_numpy() & np.isnan(values)], np.count_nonzero(~np.isnan(values))
-    if not len(stray):
-        return values
-    spoiled = all(NUMBER.fullmatch(word) or _WITH_UNIT.fullmatch(word) for word in stray)
-    # One word that recurs among numbers marks gaps, however common it is.
-    if len(stray) > count and not spoiled and (count == 0 or stray.nunique() > 1):
-        return None
-    word, place = stray.iloc[0], name_cell(stray, 0, column.name)
-    remedy = (
-        "Save the numbers without units, and without grouping unless you name the mark with --decimal"
-        if spoiled
-        else "Correct it, or name it as a gap marker"
-    )
-    raise InputError(f"{word!r} at {place} is not a plain number. {remedy}.")
+    def doubt(self, name: Hashable, remedy: str) -> str:
+        taken, other = ("labels", "a node") if self.is_label else ("a node", "labels")
+        return f"The column {name!r} is taken for {taken}, and could be {other}. If so, {remedy}."
 
 
-def numeric_labels(values: Floats, names: Sequence[Hashable]) -> list[int]:
-    """The places of the columns that number the rows, or that hold dates such as 20240131."""
+def numeric_labels(values: Floats, names: Sequence[Hashable]) -> list[Verdict]:
+    """The columns that number or date the rows, and those that may."""
     if len(values) < 3:
         return []
-    folded = [_words_of(name) for name in names]
-    named = np.array(
-        [bool(_INDEX_NAME.fullmatch(name) or _TIME_NAME.fullmatch(name)) for name in folded],
-        bool,
-    )
-    head = values[:3]
+    head, kinds = values[:_FEWEST_ROWS], [label_name(name) for name in names]
     with np.errstate(invalid="ignore"):
-        suspects = named | (np.diff(head, axis=0) == 1).all(axis=0) | ((head >= 19000101) & (head % 1 == 0)).all(axis=0)
-    return [int(k) for k in np.flatnonzero(suspects) if _labels_rows(values[:, k], folded[k], first=k == 0)]
+        whole = ~(head % 1 > 0).any(axis=0) & np.isfinite(head).any(axis=0)
+        rising = whole & (np.diff(head, axis=0) > 0).all(axis=0)
+    # Running totals all rise, and short names in one style, such as states, are all alike.
+    totals, codes = rising.sum() > max(1, len(names) / 2), [str(name) for name in names if len(str(name)) == 2]
+    verdicts = []
+    for k in np.flatnonzero(rising | (whole & (head[0] >= 1e7)) | np.array(kinds, bool)).tolist():
+        alike = sum(code.isalpha() and code.isupper() == str(names[k]).isupper() for code in codes)
+        among_peers = str(names[k]) in codes and alike > max(2, len(names) / 2) and whole.sum() > 2
+        first = not np.isfinite(head[:, :k]).any()
+        is_label, doubtful = _judged(values[np.isfinite(values[:, k]), k], kinds[k], first, totals, among_peers)
+        verdicts += [Verdict(k, bool(is_label), bool(doubtful))] * bool(is_label or doubtful)
+    return verdicts
 
 
-def _words_of(name: Hashable) -> str:
-    """In lower case, and without a unit in brackets: "Time (s)" is "time", and "PatientID" is "patient id"."""
-    spaced = re.sub(r"[(\[].*[)\]]|(?<=[a-z])(?=[A-Z])|[\W_]", " ", str(name)) if isinstance(name, str) else "?"
-    return " ".join(spaced.casefold().split()) or ("" if name in ("", "#") else "?")
+def label_name(name: Hashable) -> str | None:
+    """The kind of label that a name suggests. "Time (s)" reads as "time", and "PatientID" as "patient id"."""
+    spaced = re.sub(r"[(\[].*[)\]]|(?<=[a-z])(?=[A-Z])|[\W_]", " ", name) if isinstance(name, str) else "?"
+    words = " ".join(spaced.casefold().split()) or ("" if name in ("", "#") else "?")
+    return match.lastgroup if (match := _ANY_NAME.fullmatch(words)) else None
 
 
-def _labels_rows(column: Floats, name: str, first: bool) -> bool:
+def _judged(column: Floats, kind: str | None, first: bool, totals: bool, among_peers: bool) -> tuple[object, object]:
+    """Whether a column holds labels, and whether that is in doubt."""
+    if len(column) < 3 or not (steps := np.diff(column)).any():
+        return False, False
+    whole, enough = not (column % 1).any(), len(column) >= _FEWEST_ROWS
+    rising, ordered = whole and (steps > 0).all(), (steps >= 0).all() or (steps <= 0).all()
+    counts = rising and (steps == 1).mean() >= _EVEN and (first or enough)
+    if counts or (kind == "index" and first) or (whole and _are_dates(column)):
+        return True, False
+    if kind in ("stamp", "time"):
+        dated = column.min() >= _EPOCH or (whole and YEARS[0] <= column.min() <= column.max() <= YEARS[1])
+        is_label = dated or (_ticks(column) and (first or enough)) or (kind == "stamp" and (ordered or whole))
+        return is_label, not is_label and ordered and enough
+    sizes = np.unique(column, return_counts=True)[1]
+    distinct = len(sizes) == len(column)
+    if kind in ("identifier", "short", "index") and len(sizes) > 2:
+        # Each row has its own, or each subject's rows stand together, or each subject has as many.
+        identifies = distinct or (enough and (np.count_nonzero(steps) == len(sizes) - 1 or np.ptp(sizes) == 0))
+        if not whole:
+            return kind == "identifier" and distinct, kind == "short" and first and distinct and not among_peers
+        if kind == "identifier" or rising or (distinct and np.ptp(column) * _EVEN < len(column)):
+            return True, not identifies
+        return identifies and not among_peers, identifies if among_peers else not identifies and first
+    if kind == "identifier":
+        return False, set(column) != {0, 1}
+    # A file that is sorted by an amount looks the same.
+    return (is_label := rising and first and enough and not totals), is_label
+
+
+def _ticks(column: Floats) -> bool:
+    """Whether a column moves as a clock does: in even steps, and after an even number of rows."""
+    changes = np.flatnonzero(np.diff(column))
+    strides = np.diff(column)[changes], np.diff(changes)
+    usual = [np.median(each) for each in strides if len(each)]
+    even = [np.mean(np.abs(each - stride) <= abs(stride) / 4) for each, stride in zip(strides, usual, strict=False)]
+    # A working week has a longer step after every fourth.
+    return bool(min(even) >= 0.75 * _EVEN)
+
+
+def _are_dates(column: Floats) -> bool:
+    """Such as 20240131."""
     import pandas as pd
 
-    column = column[np.isfinite(column)]
-    if len(column) < 3:
+    if not 1e7 <= column.min() <= column.max() < 1e14 or not (form := _DATE_FORMATS.get(len(f"{column[0]:.0f}"))):
         return False
-    steps, whole = np.diff(column), not (column % 1).any()
-    ordered = steps.any() and ((steps >= 0).all() or (steps <= 0).all()) and (whole or first or len(column) >= 10)
-    if _TIME_NAME.fullmatch(name) and (ordered or (whole and name in ("date", "year"))):
-        return True
-    if not whole:
-        return False
-    # Rows that were dropped leave holes in the numbering.
-    if (steps > 0).all() and (steps == 1).mean() >= 0.8 and (first or len(column) >= 10):
-        return True
-    # The rows of one subject share its number, and NO is also a gas.
-    repeats = len(column) >= 10 and name not in ("", "no", "index")
-    if _INDEX_NAME.fullmatch(name) and (repeats or len(np.unique(column)) == len(column)):
-        return True
-    if not 19000101 <= column.min() <= column.max() < 1e14 or not (form := _DATE_FORMATS.get(len(f"{column[0]:.0f}"))):
-        return False
-    dates = pd.to_datetime(
-        pd.Series(column[:: len(column) // 1000 + 1].astype(np.int64).astype(str)), format=form, errors="coerce"
-    )
-    return bool(dates.dt.year.between(1900, 2100).all())
-
-
-def name_row(given: Any, row: int | np.intp) -> tuple[str, Any]:
-    """What a table calls its rows, such as "line" if it came from a file, and this one's label."""
-    if not hasattr(given, "loc"):
-        return "row", int(row)
-    label = given.index.get_level_values(0)[[row]].tolist()[0]
-    return "line" if given.index.names[0] == "line" else "row", label
-
-
-def name_cell(given: Any, row: int, column: Hashable) -> str:
-    return "{} {}, column {!r}".format(*name_row(given, row), column)
+    sample = pd.Series(column[:: len(column) // 1000 + 1].astype(np.int64).astype(str))
+    return bool(pd.to_datetime(sample, format=form, errors="coerce").dt.year.between(*YEARS).all())

@@ -7,8 +7,8 @@ import numpy as np
 
 from edgewright.core.arrays import Floats, Nodes
 from edgewright.core.errors import InputError, listing
-from edgewright.tables.labels import column_numbers
 from edgewright.tables.limits import check_size
+from edgewright.tables.words import column_numbers
 
 
 def is_polars(given: Any) -> bool:
@@ -46,22 +46,20 @@ def numbers(given: Any) -> tuple[Floats, Nodes, list[int]]:
     if len(set(columns)) < len(columns):
         raise InputError(f"Column names repeat: {listing(name for name, n in Counter(columns).items() if n > 1)}.")
     values, labels = frame_numbers(given)
-    return values, columns, labels
+    return np.insert(values, np.array(labels) - range(len(labels)), np.nan, 1) if labels else values, columns, labels
 
 
 def frame_numbers(frame: Any, **options: Any) -> tuple[Floats, list[int]]:
-    """The options are those of `column_numbers`."""
-    plain = np.array([kind.kind in "biuf" for kind in frame.dtypes], bool)
-    if plain.all():
-        return frame.to_numpy(float, na_value=np.nan), []
-    values, labels = np.full(frame.shape, np.nan, order="F"), []
-    values[:, plain] = frame.iloc[:, plain].to_numpy(float, na_value=np.nan)
-    for k in np.flatnonzero(~plain):
-        if (column := column_numbers(frame.iloc[:, k], **options)) is None:
-            labels.append(int(k))
-        else:
-            values[:, k] = column
-    return values, labels
+    """The columns that hold numbers, and the places of the others. The options are those of `column_numbers`."""
+    others = [k for k, kind in enumerate(frame.dtypes) if kind.kind not in "biuf"]
+    found = {k: column_numbers(frame.iloc[:, k], **options) for k in others}
+    labels = [k for k in others if found[k] is None]
+    if len(labels) < len(others):
+        frame = frame.copy(deep=False)
+        for k in set(others) - set(labels):
+            frame.isetitem(k, found[k])
+    kept = frame.iloc[:, np.setdiff1d(range(frame.shape[1]), labels)] if labels else frame
+    return kept.to_numpy(float, na_value=np.nan), labels
 
 
 def _array(given: Any) -> Any:

@@ -13,8 +13,9 @@ from edgewright.core.arrays import Flags, Floats, Nodes, row_blocks
 from edgewright.core.data import Covariance, Data, Samples
 from edgewright.core.errors import InputError, listing
 from edgewright.core.settings import check_number
-from edgewright.tables.labels import ALL_NODES, name_cell, name_row, numeric_labels
+from edgewright.tables.labels import ALL_NODES, numeric_labels
 from edgewright.tables.numbers import numbers, without_polars
+from edgewright.tables.words import name_cell, name_row
 
 #: Each kind of label that the rows have, with its name.
 RowLabels = tuple[tuple[Hashable, NDArray[Any]], ...]
@@ -50,8 +51,10 @@ class Table:
 def samples_table(given: Any) -> Table:
     given = without_polars(given)
     values, columns, labels = numbers(given)
-    if hasattr(given, "iloc") and not given.attrs.get(ALL_NODES):
-        labels = sorted({*labels, *numeric_labels(values, columns)})
+    verdicts = numeric_labels(values, columns) if hasattr(given, "iloc") and not given.attrs.get(ALL_NODES) else []
+    labels = sorted({*labels, *(each.place for each in verdicts if each.is_label)})
+    remedies = "move it to the index", f"set the pandas frame's attrs[{ALL_NODES!r}] = True"
+    notes = [each.doubt(columns[each.place], remedies[each.is_label]) for each in verdicts if each.doubtful]
     if len(values) < 2:
         raise InputError(f"The table has {len(values)} row(s), and a graph needs at least 2. Rows are samples.")
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
@@ -65,15 +68,14 @@ def samples_table(given: Any) -> Table:
     _refuse_covariance(values)
     nodes = _kept_nodes(columns, varies)
     kept = values if varies.all() else values.compress(varies, axis=1)
-    named = tuple(columns[k] for k in labels), _row_labels(given, labels)
+    named = tuple(columns[k] for k in labels), row_labels(given, labels)
     if not np.isnan(kept.sum()):
-        return Table(Samples(kept, nodes), columns, None, (), (), *named)
+        return Table(Samples(kept, nodes), columns, None, (), tuple(notes), *named)
     seen = ~np.isnan(kept)
     empty, together = np.asarray(~seen.any(axis=1)), np.zeros((len(nodes),) * 2, np.float32)
     for block in (seen[rows].astype(np.float32) for rows in row_blocks(*seen.shape)):
         together += block.T @ block
     strangers = tuple((nodes[i], nodes[j]) for i, j in np.argwhere(np.triu(together == 0)))
-    notes = []
     if empty.any():
         rows = [name_row(given, row) for row in np.flatnonzero(empty)]
         notes.append(f"The {rows[0][0]}s {listing(label for _, label in rows)} are empty, and got no weight.")
@@ -113,7 +115,7 @@ def refuse_huge(values: Floats, given: Any, columns: Nodes) -> None:
         raise InputError(f"The value {values[huge][0]:g} at {place} is infinite or too large.")
 
 
-def _row_labels(given: Any, labels: list[int]) -> RowLabels:
+def row_labels(given: Any, labels: list[int]) -> RowLabels:
     """A frame's index, unless that only counts from 0, and its columns of labels."""
     if not hasattr(given, "iloc"):
         return ()
@@ -131,7 +133,7 @@ def _kept_nodes(columns: Nodes, varies: Flags) -> Nodes:
         flat = f"; {listing(name for name in columns if name not in nodes)} are empty or constant, or labels"
         raise InputError(
             f"A graph needs at least 2 columns that vary, and there are {len(nodes)}{'' if varies.all() else flat}. "
-            "Each node needs a column of its own."
+            "Each node needs a column of its own, so pivot a table in long form, or read it with --long."
         )
     return nodes
 
