@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import edgewright as ew
-from edgewright.core.solver import refusal_of
+from edgewright.extend import refusal_of
 from edgewright.penalties import L1, MC, Group, JointLog, Tikhonov
 
 PAGE = Path(__file__).with_name("solvers.md")

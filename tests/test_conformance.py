@@ -120,7 +120,34 @@ class Folding(transforms.Transform):
         return transforms.Scale(curves={0: (np.array([-99.0, 0.0, 99.0]), np.array([99.0, 0.0, 99.0]))})
 
 
+class ByPlace(ew.means.Mean):
+    def regressors(self, samples):
+        return np.arange(samples.n_samples, dtype=float)[:, None]
+
+
+class Unweighted(ew.means.Mean):
+    def regressors(self, samples):
+        return np.sin(samples.origin.positions)[:, None]
+
+    def fit(self, samples, completed, weights):
+        return super().fit(samples, completed, np.ones(len(weights)))
+
+
+class Overconfident(ew.scatters.PairwiseGamma):
+    def information(self, evidence, trust):
+        return 2.0 * evidence.samples.n_samples
+
+
+class Trusting(ew.scatters.EM):
+    def moments(self, evidence, trust):
+        return super().moments(evidence, weightings.Trust(np.ones(len(trust.weights))))
+
+
 BROKEN = [
+    (ByPlace(), "follows-its-rows"),
+    (Unweighted(), "heeds-the-weights"),
+    (Overconfident(), "information"),
+    (Trusting(), "heeds-the-weights"),
     (WrongAdjoint(), "adjoint"),
     (Affine(), "linear-and-symmetric"),
     (EmptyStart(), "feasible-start"),
@@ -147,6 +174,27 @@ BROKEN = [
 def test_the_kit_names_the_law_that_is_broken(part, law):
     with pytest.raises(testing.LawBroken, match=f"breaks the law '{law}'"):
         testing.check(part)
+
+
+@pytest.mark.parametrize(
+    ("role", "function", "law"),
+    [
+        ("generator", lambda rng, nodes: np.eye(nodes) + np.tri(nodes), "draws-rows"),
+        ("generator", lambda rng: ew.study.World(np.eye(3), lambda n, rng: rng.random((n, 4))), "draws-rows"),
+        (
+            "generator",
+            lambda rng: ew.study.World(np.eye(3), lambda n, _: np.random.default_rng().random((n, 3))),
+            "seeded",
+        ),
+        ("contamination", lambda clean, rng: (clean + 1, np.arange(len(clean)) < 3), "flags-its-changes"),
+        ("metric", lambda trial: trial.matrix - trial.truth, "scores"),
+        ("metric", lambda trial: trial.matrix[0, 0], "node-order"),
+    ],
+)
+def test_the_kit_checks_a_studys_functions(role, function, law):
+    subject = testing.Subject(role, "mine", lambda: function)
+    with pytest.raises(testing.LawBroken, match=f"breaks the law '{law}'"):
+        [each.check(subject) for each in subject.laws]
 
 
 def test_a_solver_that_returns_its_start_breaks_the_warm_start_law():

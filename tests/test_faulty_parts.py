@@ -52,6 +52,10 @@ def test_weights_and_points(spoil):
 @pytest.mark.parametrize(
     ("role", "base", "method"),
     [
+        ("mean", ew.means.Intercept, "regressors"),
+        ("mean", ew.means.Intercept, "fit"),
+        ("scatter", ew.scatters.EM, "moments"),
+        ("scatter", ew.scatters.EM, "information"),
         ("weighting", weightings.StudentT, "weigh"),
         ("weighting", weightings.StudentT, "resolve"),
         ("weighting", weightings.StudentT, "opening"),
@@ -62,7 +66,7 @@ def test_weights_and_points(spoil):
     ],
 )
 def test_a_forgotten_return(role, base, method):
-    with pytest.raises(ew.PartError, match=rf"Faulty\.{method} returned None"):
+    with pytest.raises(ew.PartError, match=rf"Faulty\.{method} returned (a )?None"):
         ew.fit(TABLE.values, "glasso", **{role: spoiled(base, method, lambda _: None)})
 
 

@@ -7,7 +7,8 @@ from scipy.optimize import minimize
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial.distance import squareform
 
-from edgewright import kernels, models
+from edgewright import models
+from edgewright.extend import kernels
 from edgewright.solvers.primal_dual import prox_logdet
 
 from reference import seeds, sizes

@@ -10,7 +10,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import edgewright as ew
-from edgewright import kernels
+from edgewright.numerics import kernels
 from edgewright.testing import Table
 
 CAPPED = """

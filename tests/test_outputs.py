@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import edgewright as ew
-from edgewright.report import folder
+from edgewright.results import folder
 from edgewright.testing import Table
 
 NAMES = ["<b>x</b>", "=A1", 'a,"b"', "é$\\x$", "</script>"]

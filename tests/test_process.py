@@ -11,7 +11,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import edgewright as ew
-from edgewright.tables.limits import control_group_limits
+from edgewright.data.limits import control_group_limits
 from edgewright.testing import Table
 
 LISTENERS = """

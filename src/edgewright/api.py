@@ -2,55 +2,103 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
-from edgewright.composing import Method
-from edgewright.core.errors import ConvergenceWarning, SettingError
-from edgewright.core.recipe import Recipe
-from edgewright.core.settings import check_number
-from edgewright.planning import plan
+from edgewright.core.plan import Plan
+from edgewright.data.groups import aligned, split
+from edgewright.data.table import covariance_table, samples_table
+from edgewright.errors import ConvergenceWarning, SettingError
+from edgewright.fitting.planning import plan
+from edgewright.fitting.run import Tables, run
+from edgewright.recipes.composing import Method
 from edgewright.results.fit import Fit
 from edgewright.results.fits import Fits
-from edgewright.results.run import Tables, run
-from edgewright.tables.groups import aligned, split
-from edgewright.tables.table import covariance_table, samples_table
+from edgewright.settings import check_number
 
 
-def fit(data: Any, method: Method = "auto", *, groups: Any = None, **settings: Any) -> Any:
-    """Learn a graph from an array or data frame whose rows are samples and whose columns are nodes, and return a Fit.
+@overload
+def fit(data: Mapping[Any, Any], method: Method = ..., **settings: Any) -> Fits: ...
+@overload
+def fit(data: object, method: Method = ..., *, groups: None = None, **settings: Any) -> Fit: ...
+@overload
+def fit(data: object, method: Method = ..., *, groups: object, **settings: Any) -> Fits: ...
+def fit(data: Any, method: Method = "auto", *, groups: Any = None, **settings: Any) -> Fit | Fits:
+    """Learn a graph from a table whose rows are samples and whose columns are nodes.
 
-    `method` is a registered name, a Recipe, or a recipe as plain data. A setting that is given applies to the data as
-    they are, and one that is left out is chosen from them. Any method also takes another part in any role, such as
-    `solver="newton"`, a part's setting, such as `penalty__strength`, the bound `tol`, and the edge rules `allowed`,
-    `forbidden`, `unpenalised` and `multipliers`.
+    Args:
+        data: An array, a pandas or polars frame, or a mapping from each group's label to one.
+        method: A registered name, a Recipe, an External estimator, or a recipe as plain data.
+        groups: A label for each row, or a column's name. The groups are fitted jointly.
+        **settings: The method's own, such as `lambda1`. One that is given applies to the data as they are, and one
+            that is left out is chosen from them. Any method also takes another part in any role, such as
+            `solver="newton"`, a part's setting, such as `penalty__strength`, the bound `tol`, and the edge rules
+            `allowed`, `forbidden`, `unpenalised` and `multipliers`.
 
-    With `groups`, a label for each row or a column's name, or with a mapping from labels to tables as the data, the
-    groups are fitted jointly and the result is Fits, a mapping from each label to its Fit.
+    Returns:
+        A Fit, or with groups Fits, a mapping from each label to its Fit.
     """
-    recipe = plan(method, settings, has_rows=True)
-    return results(sample_tables(data, groups), [recipe])[0]
+    planned = plan(method, settings, has_rows=True)
+    return results(sample_tables(data, groups), [planned])[0]
 
 
-def fit_covariance(covariance: Any, n_samples: Any, method: Method = "auto", **settings: Any) -> Any:
-    """Like `fit`, from a covariance or correlation matrix and the number of rows behind it, or mappings of them."""
-    recipe = plan(method, settings, has_rows=False)
-    return results(covariance_tables(covariance, n_samples), [recipe])[0]
+@overload
+def fit_covariance(covariance: Mapping[Any, Any], n_samples: Any, method: Method = ..., **settings: Any) -> Fits: ...
+@overload
+def fit_covariance(covariance: object, n_samples: float, method: Method = ..., **settings: Any) -> Fit: ...
+def fit_covariance(covariance: Any, n_samples: Any, method: Method = "auto", **settings: Any) -> Fit | Fits:
+    """Learn a graph from a covariance or correlation matrix.
+
+    Args:
+        covariance: The matrix, or a mapping from each group's label to one.
+        n_samples: The number of rows behind it, or a mapping of them.
+        method: As for `fit`. It must not weigh the rows, though `auto` and `auto-laplacian` simply stop doing so.
+        **settings: As for `fit`.
+
+    Returns:
+        A Fit, or with groups Fits.
+    """
+    planned = plan(method, settings, has_rows=False)
+    return results(covariance_tables(covariance, n_samples), [planned])[0]
 
 
 def fit_path(
     data: Any, method: Method, setting: str, values: Iterable[Any], *, groups: Any = None, **settings: Any
-) -> list[Any]:
-    """One result for each value of a setting, in the order given, each started from the one before."""
-    recipes = _plan_path(method, setting, values, settings, has_rows=True)
-    return results(sample_tables(data, groups), recipes)
+) -> list[Fit | Fits]:
+    """Fit a method at several values of one setting, each started from the one before.
+
+    Args:
+        data: As for `fit`.
+        method: As for `fit`.
+        setting: The name of the one that varies, such as "lambda1".
+        values: Its values.
+        groups: As for `fit`.
+        **settings: The others, as for `fit`.
+
+    Returns:
+        A result for each value, in the order given.
+    """
+    plans = _plan_path(method, setting, values, settings, has_rows=True)
+    return results(sample_tables(data, groups), plans)
 
 
 def fit_covariance_path(
     covariance: Any, n_samples: Any, method: Method, setting: str, values: Iterable[Any], **settings: Any
-) -> list[Any]:
-    """Like `fit_path`, from a covariance or correlation matrix."""
-    recipes = _plan_path(method, setting, values, settings, has_rows=False)
-    return results(covariance_tables(covariance, n_samples), recipes)
+) -> list[Fit | Fits]:
+    """Like `fit_path`, from a covariance or correlation matrix.
+
+    Args:
+        covariance: As for `fit_covariance`.
+        n_samples: As for `fit_covariance`.
+        method: As for `fit_covariance`.
+        setting: The name of the one that varies, such as "lambda1".
+        values: Its values.
+        **settings: The others, as for `fit`.
+
+    Returns:
+        A result for each value, in the order given.
+    """
+    plans = _plan_path(method, setting, values, settings, has_rows=False)
+    return results(covariance_tables(covariance, n_samples), plans)
 
 
 def sample_tables(data: Any, groups: Any) -> Tables:
@@ -72,7 +120,7 @@ def covariance_tables(covariance: Any, n_samples: Any) -> Tables:
 
 def _plan_path(
     method: Method, setting: str, values: Iterable[Any], settings: dict[str, Any], has_rows: bool
-) -> list[Recipe]:
+) -> list[Plan]:
     if not isinstance(setting, str) or isinstance(values, str) or not isinstance(values, Iterable):
         raise SettingError("A path takes a setting's name and then its values, such as 'lambda1', [0.3, 0.1].")
     if setting in settings:
@@ -81,13 +129,13 @@ def _plan_path(
     return [plan(method, {**settings, setting: value}, has_rows) for value in values]
 
 
-def results(tables: Tables, recipes: Sequence[Recipe]) -> list[Fit | Fits]:
-    """Run the recipes, with a warning at the user's line for anything that should not go unnoticed."""
-    runs = run(tables, recipes)
+def results(tables: Tables, plans: Sequence[Plan]) -> list[Fit | Fits]:
+    """Run the plans, with a warning at the user's line for anything that should not go unnoticed."""
+    runs = run(tables, plans)
     for note in dict.fromkeys(note for fits in runs for each in fits.values() for note in each.notes):
         warnings.warn(note, stacklevel=3)
     for fits in runs:
-        if not fits.converged:
+        if fits.converged is False:
             worst = max(fits.values(), key=lambda each: each.residual)
             message = (
                 f"The fit has not converged: its residual is {worst.residual:.1e}, above tol={worst.recipe.tol:g}. "

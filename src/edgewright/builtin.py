@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from edgewright import methods, models, penalties, selectors, solvers, transforms, weightings
-from edgewright.hooks import hookimpl
+from edgewright import means, methods, models, penalties, scatters, selectors, solvers, transforms, weightings
+from edgewright.registry.hooks import hookimpl
 
 if TYPE_CHECKING:
-    from edgewright.registry import Registry
+    from edgewright.registry.names import Registry
 
 
 @hookimpl
@@ -17,6 +17,12 @@ def edgewright_register(registry: "Registry") -> None:
     registry.add_model("laplacian", models.Laplacian)
     registry.add_model("precision", models.Precision)
     registry.add_model("generalized-laplacian", models.GeneralizedLaplacian)
+    registry.add_model("symmetric", models.Symmetric)
+
+    registry.add_mean("intercept", means.Intercept)
+
+    registry.add_scatter("em", scatters.EM)
+    registry.add_scatter("pairwise-gamma", scatters.PairwiseGamma)
 
     registry.add_weighting("uniform", weightings.Uniform)
     registry.add_weighting("mahalanobis", weightings.Mahalanobis)
@@ -43,6 +49,7 @@ def edgewright_register(registry: "Registry") -> None:
     registry.add_selector("cv", selectors.CrossValidation)
     registry.add_selector("stars", selectors.StARS)
     registry.add_selector("edge-tests", selectors.EdgeTests)
+    registry.add_selector("external", selectors.External)
 
     registry.add_transform("as-given", transforms.AsGiven)
     registry.add_transform("standardise", transforms.Standardise)

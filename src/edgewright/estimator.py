@@ -12,10 +12,10 @@ except ImportError as error:
     raise ImportError("GraphLearner needs scikit-learn 1.6 or later: pip install scikit-learn") from error
 
 from edgewright.api import fit
-from edgewright.composing import COMMON_SETTINGS, Method, compose, nested_settings
-from edgewright.core.arrays import Floats, padded
-from edgewright.registry import PARTS, get_registry
-from edgewright.tables.labels import ALL_NODES
+from edgewright.data.labels import ALL_NODES
+from edgewright.numerics.arrays import Floats, padded
+from edgewright.recipes.composing import COMMON_SETTINGS, Method, compose, nested_settings
+from edgewright.registry.names import PARTS, get_registry
 
 
 class GraphLearner(BaseEstimator):  # type: ignore[misc]
@@ -45,6 +45,8 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         penalty: Any = None,
         solver: Any = None,
         selector: Any = None,
+        mean: Any = None,
+        scatter: Any = None,
         tol: float | None = None,
         settings: dict[str, Any] | None = None,
     ) -> None:
@@ -61,6 +63,8 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         self.penalty = penalty
         self.solver = solver
         self.selector = selector
+        self.mean = mean
+        self.scatter = scatter
         self.tol = tol
         self.settings = settings
 

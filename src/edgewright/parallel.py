@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from typing import Any, TypeVar
 
-from edgewright.core.errors import SettingError, WorkerError
-from edgewright.core.settings import check_number
+from edgewright.errors import SettingError, WorkerError
+from edgewright.settings import check_number
 
 Item = TypeVar("Item")
 #: Where progress goes to a file or a pipe, a line is written at most this often, in seconds.
@@ -22,7 +22,11 @@ _PATIENCE = 60.0
 def cluster(address: str) -> Iterator[Any]:
     """Within this block, bootstraps, cross-validation and StARS run on the Dask cluster at the address.
 
-    It gives Dask's client.
+    Args:
+        address: The scheduler's, such as "tcp://127.0.0.1:8786".
+
+    Yields:
+        Dask's client.
     """
     from joblib import parallel_config
 

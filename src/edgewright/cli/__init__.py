@@ -11,7 +11,7 @@ from edgewright.cli.compare import compare
 from edgewright.cli.demo import demo
 from edgewright.cli.fit import fit
 from edgewright.cli.listing import list_parts
-from edgewright.core.errors import EdgewrightError
+from edgewright.errors import EdgewrightError
 
 app = typer.Typer(
     help="Learn a sparse graph from a table of samples, even when some of them are bad.",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from edgewright.core.errors import SettingError
+from edgewright.errors import SettingError
 
 
 def check(

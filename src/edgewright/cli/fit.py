@@ -10,7 +10,7 @@ import typer
 
 from edgewright.cli import options
 from edgewright.cli.display import progress
-from edgewright.core.errors import SettingError
+from edgewright.errors import SettingError
 
 
 def _reading(what: str, *names: str, metavar: str | None = None) -> Any:
@@ -52,6 +52,8 @@ def fit(
     recipe: options.RecipeFile = None,
     model: options.ModelName = None,
     weighting: options.WeightingName = None,
+    mean: options.MeanName = None,
+    scatter: options.ScatterName = None,
     penalty: options.PenaltyName = None,
     solver: options.SolverName = None,
     selector: options.SelectorName = None,
@@ -66,20 +68,20 @@ def fit(
     """Learn a graph from a file, or related graphs from groups of rows."""
     from edgewright.cli.inputs import read_tables
     from edgewright.cli.printing import print_result
+    from edgewright.fitting.planning import plan
+    from edgewright.fitting.run import run
+    from edgewright.inference.bootstrap import Resampling
     from edgewright.io.options import Options
     from edgewright.parallel import check_jobs, cluster
-    from edgewright.planning import plan
-    from edgewright.results.run import run
-    from edgewright.stability import Resampling
 
     names = {"model": model, "weighting": weighting, "penalty": penalty, "solver": solver, "selector": selector}
-    method, described = options.estimator(recipe, settings, method=method, **names)
+    method, described = options.estimator(recipe, settings, method=method, mean=mean, scatter=scatter, **names)
     planned = plan(described, {}, has_rows=not covariance)
     check_jobs("--jobs", jobs)
     if covariance and bootstrap:
         raise SettingError("--bootstrap resamples the rows, and a covariance has none.")
     if out:
-        from edgewright.report.folder import output_folder, outputs, write_folder
+        from edgewright.results.folder import output_folder, outputs, write_folder
 
         written = outputs(grouped=bool(groups) or len(files) > 1, resampled=bootstrap is not None)
         output_folder(out).check(written, [*files, *filter(None, [recipe])])
@@ -107,6 +109,6 @@ def fit(
         if out
         else "\nAdd --out DIR for a picture and all the tables."
     )
-    if not fits.converged:
+    if fits.converged is False:
         typer.echo("Warning: the fit has not converged. Try another solver or a stronger penalty.", err=True)
         raise typer.Exit(3)

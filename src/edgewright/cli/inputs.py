@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from edgewright.api import covariance_tables, sample_tables
-from edgewright.core.errors import InputError, SettingError
+from edgewright.errors import InputError, SettingError
+from edgewright.fitting.run import Tables
 from edgewright.io.options import Options
 from edgewright.io.read import read_table
 from edgewright.io.source import Doubt
 from edgewright.io.text import UNPACKERS
-from edgewright.results.run import Tables
 
 
 def read_tables(files: list[Path], options: Options, samples: list[int] | None) -> tuple[Tables, list[str], list[str]]:

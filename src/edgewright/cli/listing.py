@@ -5,7 +5,7 @@ from edgewright.cli.display import print_table
 
 def list_parts() -> None:
     """Show the methods and parts, and the package that each came from."""
-    from edgewright.registry import OFF_SWITCH, ROLES, Entry, get_registry, plugins_are_off
+    from edgewright.registry.names import OFF_SWITCH, ROLES, Entry, get_registry, plugins_are_off
 
     registry = get_registry()
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from edgewright.core.errors import SettingError
+from edgewright.errors import SettingError
 
 _PANEL = "The estimator"
 
@@ -18,6 +18,8 @@ def _named(what: str) -> Any:
 MethodName = Annotated[str | None, _named("A method from `edgewright list`; by default, auto.")]
 ModelName = Annotated[str | None, _named("A model. Without --method, it starts a recipe of your own.")]
 WeightingName = Annotated[str | None, _named("A weighting, in place of the method's.")]
+MeanName = Annotated[str | None, _named("A mean, in place of a constant.")]
+ScatterName = Annotated[str | None, _named("A scatter, in place of the weighted covariance.")]
 PenaltyName = Annotated[str | None, _named("A penalty, or a sum such as mc+tikhonov.")]
 SolverName = Annotated[str | None, _named("A solver.")]
 SelectorName = Annotated[str | None, _named("A selector.")]
@@ -34,7 +36,7 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on t
 
 def estimator(recipe: Path | None, settings: list[str] | None, **names: str | None) -> tuple[str, dict[str, Any]]:
     """A title, and the recipe as plain data. Flags override the file."""
-    from edgewright.composing import read_toml
+    from edgewright.recipes.composing import read_toml
 
     if recipe and names["method"]:
         raise SettingError("Give either --method or --recipe, not both.")

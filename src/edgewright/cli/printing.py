@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from edgewright.cli.display import print_table
-from edgewright.core.errors import listing
+from edgewright.errors import listing
+from edgewright.inference.bootstrap import Stability
 from edgewright.results.fit import Fit
 from edgewright.results.fits import Fits
-from edgewright.stability import Stability
 
 _SHOWN_EDGES = 10
 

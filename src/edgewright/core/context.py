@@ -7,24 +7,15 @@ import attrs
 import numpy as np
 
 from edgewright.core.cost import Cost
-from edgewright.core.data import Data, Moments, Samples
-from edgewright.core.guards import array_from, object_from
 from edgewright.core.model import Model
-from edgewright.core.point import factorise, invert
+from edgewright.core.opening import adjusted, opening_moments
+from edgewright.core.plan import Plan
 from edgewright.core.problem import Problem
-from edgewright.core.robust import excess_spread
+from edgewright.core.scatter import Scatter
 from edgewright.core.weighting import Weighting
-
-
-def opening_moments(data: Data, weighting: Weighting) -> Moments:
-    """The location and scatter that a fit starts from."""
-    if not isinstance(data, Samples):
-        return data.plain_moments
-    if (key := repr(weighting)) not in data.openings:
-        moments = object_from(weighting, "opening", weighting.opening(data), Moments)
-        array_from(weighting, "opening", moments.scatter, (len(data.nodes),) * 2)
-        data.openings[key] = moments
-    return data.openings[key]
+from edgewright.data.samples import Data, Samples
+from edgewright.errors import SettingError
+from edgewright.settings import fields_of, is_tunable
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -36,6 +27,14 @@ class Context:
     weighting: Weighting
     #: What the user should be told about the choices.
     notes: list[str] = attrs.Factory(list)
+    scatter: Scatter | None = None
+
+    @classmethod
+    def of(cls, groups: tuple[Data, ...], plan: Plan) -> "Context":
+        """With the plan's mean taken out of the rows, if its settings are all known."""
+        if all(getattr(plan.mean, field.name) is not None for field in fields_of(plan.mean) if is_tunable(field)):
+            groups = tuple(adjusted(data, plan.mean, plan.weighting.robust)[0] for data in groups)
+        return cls(groups, plan.model, plan.weighting, scatter=plan.scatter)
 
     @property
     def data(self) -> Data:
@@ -44,7 +43,8 @@ class Context:
     @property
     def samples(self) -> Samples:
         """The rows, which a robust weighting always has."""
-        assert isinstance(self.data, Samples)
+        if not isinstance(self.data, Samples):
+            raise SettingError("A part needs the rows, and a covariance matrix has none. Pass the samples to fit().")
         return self.data
 
     @property
@@ -64,24 +64,15 @@ class Context:
         """The size of the largest chance correlations."""
         return math.sqrt(math.log(self.n_nodes) / self.n_samples)
 
-    @cached_property
+    @property
     def tail_spread(self) -> float:
         """How many times wider the central rows' distances spread than Gaussian ones would, with no graph known."""
-        samples = self.samples
-        moments = samples.central_moments
-        factor = factorise(moments.scatter + np.diag(1e-3 * moments.scatter.diagonal()))
-        if factor is None:
-            return 1.0
-        # A few hundred rows will do. Taking them by rank keeps the choice independent of the table's order.
-        ranked = np.argsort(samples.radii)
-        rows = ranked[samples.central_rows[ranked]]
-        residuals = samples.values[rows[:: len(rows) // 500 + 1]] - moments.location
-        return excess_spread(np.cbrt(np.vecdot(residuals @ invert(factor), residuals)), self.n_nodes)
+        return self.samples.screening.tail_spread(self.samples.central_moments)
 
     @cached_property
     def typical_diagonal(self) -> float:
         """A rough size for the matrix's diagonal entries, in the data's units to the power −2."""
         cost = Cost.confined(np.ones(self.model.size(self.n_nodes), bool))
-        scatter = opening_moments(self.data, self.weighting).scatter
+        scatter = opening_moments(self.data, self.weighting, self.scatter).scatter
         start = Problem(self.model, scatter, cost, self.data.nodes).start()
         return float(np.median(start.matrix().diagonal()))

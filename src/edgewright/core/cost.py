@@ -3,12 +3,15 @@
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Flags, Floats, Indices, Nodes, pair_count
-from edgewright.core.edges import EdgeRules
 from edgewright.core.guards import array_from, fault
 from edgewright.core.model import Model
 from edgewright.core.penalty import Penalty
 from edgewright.core.point import Point
+from edgewright.data.edge_rules import EdgeRules
+from edgewright.numerics.arrays import Flags, Floats, Indices, Nodes, pair_count
+
+#: The largest size whose square is finite, and what a penalty's formula may fall below zero by.
+_LARGEST, _ROUNDING = 1e150, 1e-12
 
 
 @attrs.frozen(eq=False)
@@ -104,10 +107,10 @@ def _total(penalty: Penalty, method: str, sizes: Floats) -> Floats:
     """The terms' values or slopes, checked and added up."""
     total = np.zeros(len(sizes))
     # Sizes that have overflowed are a solver's trial step, and no fault of the penalty.
-    sizes = np.fmin(sizes, 1e150)
+    sizes = np.fmin(sizes, _LARGEST)
     for term in penalty.terms:
         own = array_from(term, method, getattr(term, method)(sizes), sizes.shape)
-        if own.min(initial=0.0) < -1e-12:
+        if own.min(initial=0.0) < -_ROUNDING:
             raise fault(term, method, "returned negative values")
         total += own
     return total

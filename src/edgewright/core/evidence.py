@@ -1,51 +1,55 @@
-"""What an estimate says about the rows, and the one step that turns that into a new location and scatter."""
+"""What an estimate says about the rows."""
 
 from collections.abc import Callable
 from functools import cached_property
 
 import attrs
 import numpy as np
-from scipy.linalg import blas
 
-from edgewright import kernels
-from edgewright.core.arrays import Flags, Floats, Indices
-from edgewright.core.data import Moments, Samples, weighted_moments
 from edgewright.core.point import Point
-from edgewright.core.threads import side_by_side
+from edgewright.data.samples import Samples
+from edgewright.numerics import kernels
+from edgewright.numerics.arrays import Flags, Floats
+from edgewright.numerics.completion import Completion, shares_seen_together
+from edgewright.numerics.linalg import QuadraticForm
+from edgewright.numerics.threads import side_by_side
 
 
 @attrs.frozen(eq=False, slots=False)
 class Evidence:
-    """Nothing is computed until it is asked for.
+    """The rows, less the Mean's offsets, under an estimate. Nothing is computed until it is asked for.
 
-    Gaps, and cells that were set aside, are filled with their expected values under the estimate. A row's distance is
-    then that of its other cells alone, with one degree of freedom less for each cell that was filled.
+    Missing values, and cells that were set aside, are filled with their conditional means. A row's distance is then
+    that of its other cells alone, with one degree of freedom less for each cell that was filled.
     """
 
     samples: Samples
     location: Floats
-    point: Point
+    #: None before any graph is known. A missing value then holds its column's median.
+    point: Point | None = None
     #: The cells that are set aside as bad.
     cells: Flags | None = None
+    #: The precision matrix of a row, Θ.
+    matrix: Floats = attrs.Factory(lambda self: self.point and self.point.matrix(), takes_self=True)
+    #: The rows with their missing cells filled, if they are not to be filled afresh.
+    filled: Floats | None = None
 
-    @cached_property
-    def matrix(self) -> Floats:
-        return self.point.matrix()
+    @property
+    def rank(self) -> int:
+        """The degrees of freedom of a complete row."""
+        return len(self.location) if self.point is None else self.point.model.rank(len(self.location))
 
     @cached_property
     def missing(self) -> Flags | None:
+        """The cells that are missing or set aside."""
         gaps = self.samples.gaps
         return gaps if self.cells is None else self.cells if gaps is None else gaps | self.cells
 
-    def completed(self, rows: slice = slice(None)) -> Floats:
-        """One of the samples' `blocks`, or the whole table, with its missing cells filled."""
-        if self.missing is None:
-            return self.samples.values[rows]
-        if rows == slice(None):
-            return np.vstack([self.completed(each) for each in self.samples.blocks])
-        values = self.samples.values[rows].copy()
-        np.put(values, *self._fillings[rows.start])
-        return values
+    @cached_property
+    def completed(self) -> Callable[..., Floats]:
+        """`completed(block)` gives one of the samples' `blocks`, and `completed()` the table, with no cell missing."""
+        values, missing = (self.samples.values, self.missing) if self.filled is None else (self.filled, None)
+        return Completion(values, None if self.point is None else missing, self.location, self.matrix)
 
     @property
     def residuals(self) -> Floats:
@@ -53,16 +57,18 @@ class Evidence:
         return self.completed() - self.location
 
     @cached_property
+    def form(self) -> QuadraticForm:
+        return QuadraticForm(self.matrix)
+
+    @cached_property
     def distances(self) -> Floats:
         """The squared Mahalanobis distances d = (x − μ)ᵀ Θ (x − μ)."""
-        if self._sparse is None:
-            return self._quadratic_forms(self.matrix)
-        return np.maximum(self.per_row(lambda rows: np.vecdot(self.times_matrix(rows), rows)), 0.0)
+        return self.per_row(self.form)
 
     @cached_property
     def dof(self) -> Floats:
         """The degrees of freedom of each distance."""
-        return self._dof(np.zeros(self.point.n_nodes, bool))
+        return self._dof(np.zeros(len(self.location), bool))
 
     def without(self, columns: Flags) -> tuple[Floats, Floats]:
         """The distances on the other columns alone, and their degrees of freedom."""
@@ -70,62 +76,29 @@ class Evidence:
             return self.distances, self.dof
         coupling = self.matrix[columns]
         marginal = self.matrix - coupling.T @ np.linalg.solve(coupling[:, columns], coupling)
-        return self._quadratic_forms(marginal), self._dof(columns)
+        return self.per_row(QuadraticForm(marginal)), self._dof(columns)
+
+    def pair_shares(self, weights: Floats) -> Floats | float:
+        """The weighted share of the rows that hold both of each pair's cells, or 1 if none is missing."""
+        return 1.0 if self.missing is None else shares_seen_together(self.missing, weights)
+
+    def uncertainty(self, weights: Floats) -> Floats:
+        """The weighted sum of the covariances Θ_mm⁻¹ of each row's filled cells m, which EM adds to a scatter."""
+        total = np.zeros((len(self.location),) * 2)
+        if self.missing is not None and self.point is not None:
+            kernels.cells.add_uncertainty(self.matrix, self.missing, weights, total)
+            kernels.pairs.mirror(total)
+        return total
 
     def times_matrix(self, rows: Floats) -> Floats:
         """rows @ Θ, as a new array."""
-        return rows @ self.matrix if self._sparse is None else kernels.rows.times_sparse(rows, *self._sparse)
+        return self.form.times(rows)
 
     def per_row(self, statistic: Callable[[Floats], Floats]) -> Floats:
         """`statistic(residuals)`, worked out a block of rows at a time. It may overwrite its argument."""
-        self._fill()
-        blocks = side_by_side(lambda rows: statistic(self.completed(rows) - self.location), self.samples.blocks)
-        return np.concatenate(list(blocks))
-
-    def moments(self, weights: Floats, factor: float, presence: Floats) -> Moments:
-        """EM's step: the moments of the completed rows, plus the covariance Θ_mm⁻¹ of the cells that were filled."""
-        self._fill()
-        moments = weighted_moments(self.samples, self.completed, weights, factor)
-        if self.missing is None:
-            return moments
-        presence = presence / presence.sum()
-        kernels.cells.add_uncertainty(self.matrix, self.missing, presence, moments.scatter)
-        kernels.pairs.mirror(moments.scatter)
-        return attrs.evolve(moments, cells=self.cells, coverage=1 - self.samples.column_shares(self.missing, presence))
-
-    @cached_property
-    def _sparse(self) -> tuple[Indices, Indices, Floats] | None:
-        """The matrix by its columns' entries, where products with that are the faster."""
-        p = self.point.n_nodes
-        if len(self.point.edges) > 0.02 * p * (p - 150):
-            return None
-        columns, neighbours = np.divmod(places := np.flatnonzero(self.matrix != 0), p)
-        return np.searchsorted(columns, np.arange(p + 1)), neighbours, self.matrix.take(places)
-
-    @cached_property
-    def _fillings(self) -> dict[int, tuple[Indices, Floats]]:
-        """For each block's first row, its missing cells' places and values. A filled table would double the memory."""
-        missing, matrix = self.missing, self.matrix
-        assert missing is not None
-
-        def fill(rows: slice) -> tuple[int, tuple[Indices, Floats]]:
-            values, places = self.samples.values[rows] - self.location, np.flatnonzero(missing[rows])
-            kernels.cells.fill(matrix, missing[rows], values)
-            return rows.start, (places, values.take(places) + self.location[places % len(self.location)])
-
-        return dict(side_by_side(fill, self.samples.blocks))
-
-    def _fill(self) -> None:
-        """Make the fillings before threads ask for them."""
-        if self.missing is not None:
-            _ = self._fillings
+        completed, blocks = self.completed, self.samples.blocks
+        return np.concatenate(list(side_by_side(lambda rows: statistic(completed(rows) - self.location), blocks)))
 
     def _dof(self, ignored: Flags) -> Floats:
-        dof = np.full(self.samples.n_samples, float(self.point.model.rank(self.point.n_nodes) - ignored.sum()))
+        dof = np.full(self.samples.n_samples, float(self.rank - ignored.sum()))
         return dof if self.missing is None else np.maximum(dof - self.missing.sum(axis=1, where=~ignored), 0)
-
-    def _quadratic_forms(self, matrix: Floats) -> Floats:
-        # With its diagonal halved, one triangle gives half of the quadratic form, for half of the work.
-        triangle = matrix.copy()
-        triangle.flat[:: len(matrix) + 1] /= 2
-        return np.maximum(self.per_row(lambda rows: np.vecdot(blas.dtrmm(2.0, triangle.T, rows.T).T, rows)), 0.0)

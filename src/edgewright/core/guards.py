@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from edgewright.core.arrays import Floats
-from edgewright.core.errors import PartError
+from edgewright.errors import PartError
+from edgewright.numerics.arrays import Floats
 
 Kind = TypeVar("Kind")
 

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Flags, Floats, pair_count
+from edgewright.core.loss import Loss
+from edgewright.numerics import kernels
+from edgewright.numerics.arrays import Flags, Floats, pair_count
 
 if TYPE_CHECKING:
     from edgewright.core.problem import Problem
 
 
 class Model(ABC):
-    """A linear map from parameters to symmetric matrices, with a feasible set.
+    """A linear map from parameters to symmetric matrices, with a feasible set and a loss.
 
     The parameters are one value for each pair of nodes, (0, 1), (0, 2), ..., (p − 2, p − 1), and then, if
     `node_parameters` is set, one for each node. Penalties act on the pairs alone, and a non-zero pair is an edge.
@@ -26,7 +27,7 @@ class Model(ABC):
     edge_multiplicity: ClassVar[int] = 1
     #: Whether the model is closed under a change of unit in a single column.
     units_per_column: ClassVar[bool] = False
-    #: Whether every matrix of the model sends the constant vector to zero.
+    #: Whether every matrix of the model sends the constant vector to zero, as a connected Laplacian does.
     ignores_level: ClassVar[bool] = False
 
     @abstractmethod
@@ -55,8 +56,20 @@ class Model(ABC):
     def size(self, n_nodes: int) -> int:
         return pair_count(n_nodes) + n_nodes * self.node_parameters
 
+    def loss(self, scatter: Floats) -> Loss:
+        """By default the log-determinant's. Only a solver with `takes_any_loss` is given another."""
+        return Loss(self, scatter)
+
+    def null_space(self, n_nodes: int) -> Floats:
+        """Orthonormal columns that span what every matrix of the model sends to zero."""
+        return np.full((n_nodes, int(self.ignores_level)), n_nodes**-0.5)
+
     def rank(self, n_nodes: int) -> int:
-        return n_nodes - self.ignores_level
+        return n_nodes - len(self.null_space(n_nodes).T)
+
+    @property
+    def has_own_loss(self) -> bool:
+        return type(self).loss is not Model.loss
 
     def nonnegative(self, n_nodes: int) -> Flags:
         """The feasible set: which parameters may not fall below zero."""

@@ -1,12 +1,14 @@
 """The Penalty role: what does an edge cost?"""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats
+from edgewright.core.guards import array_from
+from edgewright.numerics.arrays import Floats
 
 if TYPE_CHECKING:
     from edgewright.core.context import Context
@@ -98,3 +100,50 @@ class Sum(Penalty):
 
     def __repr__(self) -> str:
         return " + ".join(map(repr, self.parts)) or "None"
+
+
+class JointPenalty(Penalty, ABC):
+    """A cost on each column of a K × m array, which holds one edge's parameters in the K groups."""
+
+    #: Whether it has a prox that is exact only where `shrink` treats all groups alike, as a concave penalty would not.
+    needs_even_shrinkage: ClassVar[bool] = False
+
+    @abstractmethod
+    def joint_value(self, values: Floats) -> Floats: ...
+
+
+class ConcaveJointPenalty(JointPenalty):
+    """One that is concave in the sizes. It is majorised by l1 weights, so any solver takes it, a group at a time."""
+
+    #: It starts from separate l1 fits with this share of its slope at zero, since an edge that starts at zero in every
+    #: group would seldom get in. For JointLog, that is the slope of an edge that is 2.5 standard errors in one group.
+    pilot_share: ClassVar[float] = 1 / 6
+
+    @abstractmethod
+    def joint_slopes(self, sizes: Floats) -> Floats:
+        """The derivative in each size, as an array that broadcasts to K × m."""
+
+
+class ProximalPenalty(JointPenalty):
+    """A convex one, whose kinks at zeros and ties no l1 weights can match. It needs a solver that uses its prox."""
+
+    linear = True
+
+    @abstractmethod
+    def prox(self, values: Floats, steps: Floats, shrink: Callable[[Floats], Floats]) -> Floats:
+        """The prox of `steps` times this penalty plus the separable one whose prox is `shrink`."""
+
+
+def joint_terms(penalty: Penalty) -> list[JointPenalty]:
+    return [term for term in penalty.terms if isinstance(term, JointPenalty)]
+
+
+def value_of(penalty: JointPenalty, values: Floats) -> Floats:
+    return array_from(penalty, "joint_value", penalty.joint_value(values), values.shape[1:])
+
+
+def slopes_of(penalty: ConcaveJointPenalty, sizes: Floats) -> Floats:
+    """The penalty's slopes, checked, and in the shape of the sizes."""
+    slopes = penalty.joint_slopes(sizes)
+    common = np.shape(slopes) in (sizes.shape[1:], (1, sizes.shape[1]))
+    return array_from(penalty, "joint_slopes", np.broadcast_to(slopes, sizes.shape) if common else slopes, sizes.shape)

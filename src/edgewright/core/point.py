@@ -4,36 +4,12 @@ import math
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
-from edgewright import kernels
-from edgewright.core.arrays import Floats, Indices, pair_count
+from edgewright.core.guards import array_from
 from edgewright.core.model import Model
-
-# A Cholesky pivot this small, relative to its diagonal entry, is rounding error on a singular matrix.
-_SINGULAR = 1e-14
-
-
-def factorise(matrix: Floats) -> Floats | None:
-    """Overwrite a symmetric matrix with its Cholesky factor. Return None if it is not positive definite."""
-    diagonal = matrix.diagonal().copy()
-    factor: Floats
-    factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
-    return None if failed or not (factor.diagonal() ** 2 > _SINGULAR * diagonal).all() else factor
-
-
-def invert(factor: Floats) -> Floats:
-    """Overwrite a Cholesky factor with the inverse of its matrix."""
-    inverse: Floats = lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
-    kernels.pairs.mirror(inverse)
-    return inverse
-
-
-def is_singular(scatter: Floats) -> bool:
-    correlation = np.empty_like(scatter)
-    kernels.pairs.rescale(scatter, scatter.diagonal() ** -0.5, correlation)
-    correlation.flat[:: len(scatter) + 1] -= 1e-12
-    return factorise(correlation) is None
+from edgewright.numerics import kernels
+from edgewright.numerics.arrays import Floats, Indices, pair_count
+from edgewright.numerics.linalg import factorise, ground, invert, projected
 
 
 class Point:
@@ -44,9 +20,7 @@ class Point:
     """
 
     def __init__(self, model: Model, parameters: Floats, n_nodes: int) -> None:
-        self.model = model
-        self.parameters = parameters
-        self.n_nodes = n_nodes
+        self.model, self.parameters, self.n_nodes = model, parameters, n_nodes
         self._factor: Floats | None = None
 
     def matrix(self) -> Floats:
@@ -62,18 +36,21 @@ class Point:
         """The pairs in the support."""
         return self.support[: np.searchsorted(self.support, pair_count(self.n_nodes))]
 
+    def edge_weights(self, units: Floats | None = None) -> Floats:
+        """The weights of `edges`, for columns that were divided by these units before the fit."""
+        heads, tails = kernels.pairs.ends_of(self.edges, self.n_nodes)
+        units = np.ones(self.n_nodes) if units is None else units
+        values, diagonal = (
+            self.parameters[self.edges] / (units[heads] * units[tails]),
+            self.matrix().diagonal() / units**2,
+        )
+        weights = self.model.edge_weights(values, diagonal[heads], diagonal[tails])
+        return array_from(self.model, "edge_weights", weights, values.shape)
+
     @cached_property
     def logdet(self) -> float:
         """The log (pseudo-)determinant, or −∞ where the matrix is not definite on the model's range."""
-        matrix, correction = self.matrix(), 0.0
-        if self.model.ignores_level:
-            # Grounding one node does the work of adding J = 11ᵀ/p, and unlike J it suits weights of any scale.
-            ground = matrix.diagonal().argmax()
-            degree = matrix[ground, ground]
-            if not degree > 0:
-                return -math.inf
-            matrix[ground, ground] *= 2
-            correction = math.log(self.n_nodes / degree)
+        correction = ground(matrix := self.matrix(), self.model.null_space(self.n_nodes))
         self._factor = factorise(matrix)
         return -math.inf if self._factor is None else 2 * float(np.log(self._factor.diagonal()).sum()) + correction
 
@@ -83,7 +60,7 @@ class Point:
 
     @cached_property
     def inverse(self) -> Floats:
-        """The inverse of a feasible point. For a model that ignores the level, it is right up to terms v1ᵀ + 1vᵀ."""
+        """The inverse of a feasible point. It is right up to terms VNᵀ + NVᵀ, where N spans the null space."""
         if not self.feasible or self._factor is None:
             raise np.linalg.LinAlgError("The matrix is not positive definite.")
         factor, self._factor = self._factor, None
@@ -96,7 +73,6 @@ class Point:
 
     def covariance(self) -> Floats:
         """The Moore–Penrose inverse."""
-        if not self.model.ignores_level:
-            return self.inverse
-        means = self.inverse.mean(axis=0)
-        return np.asarray(self.inverse - np.add.outer(means, means) + means.mean())
+        if not self.feasible:
+            return np.linalg.pinv(self.matrix(), hermitian=True)
+        return projected(self.inverse, self.model.null_space(self.n_nodes))

@@ -1,4 +1,4 @@
-"""One penalised log-determinant problem, and the optimality check that every fit is held to."""
+"""One penalised problem, and the optimality check that every fit is held to."""
 
 import math
 from functools import cached_property
@@ -6,17 +6,24 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Flags, Floats, Indices, Nodes, pair_count
 from edgewright.core.cost import Cost
-from edgewright.core.guards import array_from
+from edgewright.core.guards import array_from, object_from
+from edgewright.core.loss import Loss
 from edgewright.core.model import Model
-from edgewright.core.point import Point, is_singular
+from edgewright.core.point import Point
+from edgewright.numerics import kernels
+from edgewright.numerics.arrays import Flags, Floats, Indices, Nodes, working_set
+from edgewright.numerics.linalg import is_singular
+
+#: The least unit of the residual, as a share of the penalty's slope, below which rounding error would dominate.
+_LEAST_SCALE = 1e-6
+#: The shares of an infeasible hint that are tried, beside the model's own start.
+_HINT_SHARES = 0.9, 0.5, 0.1
 
 
 @attrs.frozen(eq=False, slots=False)
 class Problem:
-    """Minimise −logdet Θ(x) + tr(S Θ(x)) + cost(x) over the model's feasible set."""
+    """Minimise loss(x) + cost(x) over the model's feasible set. The usual loss is tr(S Θ(x)) − logdet Θ(x)."""
 
     model: Model
     scatter: Floats
@@ -28,19 +35,23 @@ class Problem:
         return len(self.nodes)
 
     @cached_property
+    def loss(self) -> Loss:
+        return object_from(self.model, "loss", self.model.loss(self.scatter), Loss)
+
+    @property
     def linear(self) -> Floats:
         """The vector c with tr(S Θ(x)) = cᵀx."""
-        return self._vector("adjoint", self.scatter)
+        return self.loss.linear
 
     @cached_property
     def scale(self) -> Floats:
         """The unit of each entry of the residual."""
         scale = self._vector("gradient_scale", self.scatter)
         if not self.model.units_per_column:
-            # Such a model's scale can vanish, or be dwarfed by the penalty, and rounding error would then dominate.
+            # Such a model's scale can vanish, or be dwarfed by the penalty.
             floor = np.where(self.cost.allowed, self.cost.entry, 0.0)
             floor += np.sqrt(self.cost.ridge) if self.cost.has_ridge else 0.0
-            floor *= 1e-6
+            floor *= _LEAST_SCALE
             scale = np.maximum(scale, floor, out=floor)
         # A Laplacian's is nearly always its linear term, and then one array serves as both.
         return self.linear if scale[0] == self.linear[0] and np.array_equal(scale, self.linear) else scale
@@ -67,11 +78,11 @@ class Problem:
             return hint
         parameters = hint.parameters.copy()
         parameters[lost] = 0.0
-        if (trial := self.point(parameters)).feasible:
+        if self.admits(trial := self.point(parameters)):
             return trial
         cold = self._vector("start", self)
-        trials = (self.point(share * parameters + (1 - share) * cold) for share in (0.9, 0.5, 0.1))
-        return next((trial for trial in trials if trial.feasible), self.point(cold))
+        trials = (self.point(share * parameters + (1 - share) * cold) for share in _HINT_SHARES)
+        return next(filter(self.admits, trials), self.point(cold))
 
     def _cold_start(self) -> Point:
         point = self.point(self._vector("start", self))
@@ -85,40 +96,44 @@ class Problem:
     def majorised(self, point: Point) -> "Problem":
         return attrs.evolve(self, cost=self.cost.majorised(point))
 
+    def admits(self, point: Point) -> bool:
+        """Whether the point lies in the loss's domain."""
+        return math.isfinite(self.loss.value(point))
+
     def objective(self, point: Point) -> float:
-        values = point.parameters[point.support]
-        return float(self.linear[point.support] @ values + self.cost.value(point.support, values) - point.logdet)
+        return self.loss.value(point) + self.cost.value(point.support, point.parameters[point.support])
 
     def violations(self, point: Point) -> Floats:
-        """The size of each entry of the minimum-norm subgradient, in units of `scale`."""
-        out = kernels.pairs.violations_at_zero(self.linear, point.fitted, self.cost.entry, self.nonnegative, self.scale)
-        support = point.support
-        gradient = self.linear[support] - point.fitted[support] + self.cost.gradient(support, point.parameters[support])
-        out[support] = np.abs(gradient) / self.scale[support]
+        """The size of each entry of the minimum-norm subgradient, in units of `scale`.
+
+        That is the length of a short proximal gradient step, which an l1 penalty gives in closed form.
+        """
+        support, out = point.support, self.loss.gradient(point, slice(None))
+        if self.model.has_own_loss:
+            array_from(self.loss, "gradient", out, self.scale.shape)
+        moving = np.abs(out[support] + self.cost.gradient(support, point.parameters[support])) / self.scale[support]
+        kernels.pairs.violations_at_zero(out, self.cost.entry, self.nonnegative, self.scale)
+        out[support] = moving
         return out
 
     def residual(self, point: Point) -> float:
         """The largest violation: 0 at a stationary point, and infinite outside the feasible set."""
         support = point.support
         outside = (point.parameters[support] < 0) & self.nonnegative[support] | (self.cost.entry[support] == np.inf)
-        return math.inf if outside.any() or not point.feasible else float(self.violations(point).max())
+        return math.inf if outside.any() or not self.admits(point) else float(self.violations(point).max())
 
     def imbalance(self, point: Point) -> float:
-        """How fast the objective falls as the whole matrix is scaled up.
+        """How fast a log-determinant problem's objective falls as the whole matrix is scaled up.
 
         It is 0 at a stationary point. Along a path that runs off to infinity the residual fades, but this stays near 1.
         """
         values = point.parameters[point.support]
         spent = (self.linear[point.support] + self.cost.gradient(point.support, values)) @ values
-        return float(self.model.rank(self.n_nodes) - spent)
+        return 0.0 if self.model.has_own_loss else float(self.model.rank(self.n_nodes) - spent)
 
     def working_set(self, point: Point, violations: Floats, per_node: int, floor: float) -> Indices:
         """The support, the nodes' own parameters, and each node's worst violators. `violations` is overwritten."""
-        chosen = np.zeros(len(violations), bool)
-        violations[point.support] = 0.0
-        kernels.pairs.best_per_node(violations, self.n_nodes, per_node, floor, chosen)
-        chosen[point.support] = chosen[pair_count(self.n_nodes) :] = True
-        return np.flatnonzero(chosen)
+        return working_set(violations, point.support, self.n_nodes, per_node, floor)
 
     def may_run_away(self, point: Point) -> bool:
         """Whether some of the point's edges cost nothing more as they grow, and the scatter may not hold them back."""

@@ -1,105 +1,148 @@
 """One group's side of the loop: from an estimate to the moments reweighted at it."""
 
-import math
+from collections.abc import Mapping
+from typing import Any
 
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Flags
-from edgewright.core.collapse import check_collapse
-from edgewright.core.context import opening_moments
-from edgewright.core.data import Data, Moments, Samples
 from edgewright.core.evidence import Evidence
-from edgewright.core.guards import array_from, fault, object_from
-from edgewright.core.pacing import Pacer
+from edgewright.core.guards import array_from, fault
+from edgewright.core.loss import Loss, Results
+from edgewright.core.opening import adjusted, checked_moments, offsets, opening_moments, refitted
+from edgewright.core.plan import Plan
 from edgewright.core.point import Point
-from edgewright.core.weighting import Trust, Weighting
+from edgewright.core.weighting import Trust, checked_cells, checked_trust
+from edgewright.data.collapse import collapse_error, has_collapsed
+from edgewright.data.samples import Data, Samples
+from edgewright.numerics.acceleration import Accelerator, FlagSettling
+from edgewright.numerics.arrays import Floats, pair_count
+from edgewright.numerics.moments import Moments
+from edgewright.settings import describe
 
-_MAX_LOOKS = 8
+#: The mean has settled once it moves by this many times `tol`, in spreads. Its error enters the scatter squared.
+_MEAN_SLACK = 10
 
 
 @attrs.frozen(eq=False)
 class Graph:
-    """One group's estimate, the moments reweighted at it, and its residual on those."""
+    """One group's estimate, the moments reweighted at it, and its residual on those, or NaN if none is claimed."""
 
     point: Point
     moments: Moments
     residual: float
-    #: The number of Gaussian rows that would pin the scatter down as well as the weighted rows do.
-    information: float
+    #: The effective sample size of each pair, or one for all.
+    information: Floats | float
+    #: What the model's loss adds.
+    results: Results = attrs.Factory(dict)
+    #: What a selector adds: a value for each of `point.edges`. `error`, `low` and `high` are in the weights' units.
+    columns: Mapping[str, Floats] = attrs.Factory(dict)
 
-    @property
-    def pair_information(self) -> float:
-        """The same for a typical pair of columns, which only some rows hold together if there are gaps."""
-        coverage = self.moments.coverage
-        return self.information * (1.0 if coverage is None else float(coverage.mean()) ** 2)
+    def with_columns(self, **columns: Any) -> "Graph":
+        """A copy with more columns for `Fit.edges`."""
+        return attrs.evolve(self, columns={**self.columns, **columns})
+
+
+def evidence_at(samples: Samples, plan: Plan, moments: Moments, point: Point) -> Evidence:
+    """The rows under a point, and under the mean and the flagged cells of some moments."""
+    rows = adjusted(samples, plan.mean, plan.weighting.robust)[0]
+    if moments.coefficients is not None:
+        rows = rows.nearly(samples.values - offsets(plan.mean, samples, moments.coefficients))
+    return Evidence(rows, moments.location, point, moments.cells, plan.model.loss(moments.scatter).precision(point))
 
 
 class Reweighting:
     """`used` are the moments to solve on, and `proposed` those that the solution then leads to."""
 
-    def __init__(self, data: Data, weighting: Weighting, start: Graph | None) -> None:
-        self.data, self.weighting = data, weighting
-        self.iterates = isinstance(data, Samples) and weighting.iterates(data)
-        self.used = self.proposed = start.moments if start and self.iterates else opening_moments(data, weighting)
-        self._evidence: Evidence | None = None
-        self._pacer, self._looks_left = Pacer(), _MAX_LOOKS if self.iterates else 0
+    def __init__(self, data: Data, plan: Plan, start: Graph | None) -> None:
+        self.data, self.plan, self.iterates = data, plan, iterates(data, plan)
+        self.used = self.proposed = start.moments if start and self.iterates else self._opening()
+        self._state: tuple[Evidence, Trust] | None = None
+        self._accelerator, self._flagging, self._drift = Accelerator(), FlagSettling(), 0.0
 
     def reweigh(self, point: Point) -> None:
-        if not self.iterates:
+        if not self.iterates or not isinstance(samples := self.data, Samples):
             return
-        assert isinstance(self.data, Samples)
-        self._evidence = None
-        evidence = Evidence(self.data, self.used.location, point, self.proposed.cells)
-        if self._looks_left:
-            cells = self._find_cells(evidence)
-            # Flags are yes or no, and those on the cut-off would never settle, so they are held once few change.
-            self._looks_left = 0 if _nearly_same(cells, evidence.cells) else self._looks_left - 1
+        self._state, plan = None, self.plan
+        evidence = evidence_at(samples, plan, attrs.evolve(self.used, cells=self.proposed.cells), point)
+        if self._flagging.rounds_left:
+            self._flagging.record(cells := checked_cells(plan.weighting, evidence), evidence.cells)
             evidence = attrs.evolve(evidence, cells=cells)
-        self._evidence, self.proposed = evidence, self._moments(evidence)
-        check_collapse(self.weighting, evidence, self.proposed, finished=False)
+        self._state = evidence, trust = evidence, checked_trust(plan.weighting, evidence)
+        coefficients, shift = self.used.coefficients, np.zeros(1)
+        if coefficients is not None:
+            completed = evidence.completed() + (before := samples.values - evidence.samples.values)
+            after = offsets(plan.mean, samples, coefficients := refitted(plan.mean, samples, completed, trust.weights))
+            rows, shift = evidence.samples.nearly(samples.values - after), after - before
+            evidence = attrs.evolve(evidence, samples=rows, filled=completed - after)
+        moments = checked_moments(plan.scatter, "moments", plan.scatter.moments(evidence, trust), samples)
+        self.proposed = attrs.evolve(
+            moments, weights=trust.weights / trust.weights.sum(), factor=trust.factor, coefficients=coefficients,
+            cells=moments.cells if evidence.cells is None else evidence.cells,
+        )  # fmt: skip
+        self._drift = float(
+            np.max(np.abs(moments.location - self.used.location + shift) / evidence.samples.profile.spread)
+        )
+        self._refuse_collapse(finished=False)
 
-    def is_still(self, tol: float) -> bool:
-        """Whether the flags and the location have settled. Their errors barely show in the residual."""
-        if not self.iterates:
-            return True
-        assert isinstance(self.data, Samples)
-        drift = np.abs(self.proposed.location - self.used.location) / self.data.profile.spread
-        return not self._looks_left and drift.max() <= 10 * tol
+    @property
+    def fills_cells(self) -> bool:
+        return self._state is not None and self._state[0].missing is not None
+
+    def has_settled(self, tol: float) -> bool:
+        """Whether the flags and the mean have. Their errors barely show in the residual."""
+        return not self.iterates or (not self._flagging.rounds_left and self._drift <= _MEAN_SLACK * tol)
 
     def advance(self) -> None:
-        if self.iterates:
-            self.used = self.proposed if self._looks_left else self._pacer.next(self.used, self.proposed)
+        steady = self.iterates and not self._flagging.rounds_left
+        self.used = self._accelerator.next(self.used, self.proposed, self.fills_cells) if steady else self.proposed
 
-    def finish(self, point: Point, residual: float) -> Graph:
-        evidence, moments = self._evidence, self.proposed
-        if evidence is None:
-            return Graph(point, moments, residual, moments.effective_size)
-        check_collapse(self.weighting, evidence, moments, finished=True)
-        assert moments.weights is not None
-        # A row sways the scatter by its weight times its distance. For Gaussian rows, E[d²] = (1 + 2/r)·E[d]².
-        sway = moments.weights * evidence.distances
-        rows = min(sway.sum() ** 2 / (sway @ sway) * (1 + 2 / max(evidence.dof.mean(), 1)), np.count_nonzero(sway))
-        # The location that is reported is the one at which the rows were last weighed.
-        return Graph(point, attrs.evolve(moments, location=evidence.location), residual, rows / evidence.samples.copies)
+    def finish(self, loss: Loss, point: Point, residual: float) -> Graph:
+        moments, information = self.proposed, self.data.n_samples
+        if self._state:
+            self._refuse_collapse(finished=True)
+            # The mean that is reported is the one at which the rows were last weighed.
+            moments = attrs.evolve(moments, location=self.used.location, coefficients=self.used.coefficients)
+        if isinstance(samples := self.data, Samples):
+            state = self._state or (Evidence(samples, moments.location), Trust(np.ones(samples.n_samples)))
+            information = self._information(*state, moments) / samples.origin.copies
+        return Graph(point, moments, residual, information, loss.results(point))
 
-    def _moments(self, evidence: Evidence) -> Moments:
-        part, shape = self.weighting, (evidence.samples.n_samples,)
-        trust = object_from(part, "weigh", part.weigh(evidence), Trust)
-        weights = array_from(part, "weigh", np.asarray(trust.weights, dtype=float), shape)
-        if weights.min() < 0 or not weights.any() or not 0 < trust.factor < math.inf:
-            raise fault(part, "weigh", "must return weights that are not negative or all zero, and a positive factor")
-        presence = weights if trust.presence is None else array_from(part, "weigh", trust.presence, shape)
-        return evidence.moments(weights, trust.factor, presence)
+    def _opening(self) -> Moments:
+        rows, coefficients = adjusted(self.data, self.plan.mean, self.plan.weighting.robust)
+        moments = opening_moments(rows, self.plan.weighting, self.plan.scatter)
+        return moments if coefficients is None else attrs.evolve(moments, coefficients=coefficients)
 
-    def _find_cells(self, evidence: Evidence) -> Flags | None:
-        cells = self.weighting.find_cells(evidence)
-        if cells is not None and (np.shape(cells), getattr(cells, "dtype", 0)) != (evidence.samples.values.shape, bool):
-            raise fault(self.weighting, "find_cells", "must return a boolean array of the table's shape, or None")
-        return cells if cells is not None and cells.any() else None
+    def _information(self, evidence: Evidence, trust: Trust, moments: Moments) -> Any:
+        part, found = self.plan.scatter, self.plan.scatter.information(evidence, trust)
+        if (
+            array_from(
+                part,
+                "information",
+                np.asarray(found) if isinstance(found, int | float) else found,
+                (pair_count(len(moments.location)),) * np.ndim(found),
+            ).min()
+            < 0
+        ):
+            raise fault(part, "information", "returned negative values")
+        # Each coefficient takes the worth of one row.
+        return (
+            found
+            if moments.coefficients is None
+            else found * max(1 - len(moments.coefficients) / len(trust.weights), 0)
+        )
+
+    def _refuse_collapse(self, finished: bool) -> None:
+        if self._state and self.plan.weighting.robust and (weights := self.proposed.weights) is not None:
+            evidence, variances = self._state[0], self.proposed.scatter.diagonal()
+            distances = evidence.distances / np.maximum(evidence.dof, 1)
+            if has_collapsed(evidence.samples, weights, distances, variances, finished):
+                raise collapse_error(describe(self.plan.weighting), weights)
 
 
-def _nearly_same(found: Flags | None, before: Flags | None) -> bool:
-    if found is None or before is None:
-        return found is None
-    return bool(np.bitwise_count(np.packbits(found) ^ np.packbits(before)).sum() <= 0.05 * np.count_nonzero(found))
+def iterates(data: Data, plan: Plan) -> bool:
+    """Whether the moments depend on the estimate. If not, the opening is final and one solve is enough."""
+    if not isinstance(data, Samples):
+        return False
+    regresses_gaps = data.gaps is not None and adjusted(data, plan.mean, plan.weighting.robust)[1] is not None
+    return plan.weighting.iterates(data) or plan.scatter.iterates(data) or regresses_gaps

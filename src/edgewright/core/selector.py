@@ -1,17 +1,16 @@
-"""The Selector role: which strength, or which set of edges, is best?"""
+"""The Selector role: which setting, or which set of edges, is best?"""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 import attrs
 
-from edgewright.core.data import Data
+from edgewright.core.plan import Plan
+from edgewright.core.reweighting import Graph
+from edgewright.data.samples import Data
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from edgewright.core.loop import Outcome
-    from edgewright.core.recipe import Recipe
 
 
 @attrs.frozen
@@ -51,10 +50,11 @@ class Selection:
 class Choice:
     """A selector's answer."""
 
-    #: A recipe that gives the same fit again.
-    recipe: "Recipe"
-    outcome: "Outcome"
-    selection: Selection
+    #: A plan that gives the same fit again.
+    recipe: Plan
+    #: A graph for each group.
+    outcome: tuple[Graph, ...]
+    selection: Selection | None
     #: What the user should be warned of.
     notes: tuple[str, ...] = ()
 
@@ -63,9 +63,9 @@ class Selector(ABC):
     """A search that calls the loop from outside."""
 
     @abstractmethod
-    def select(self, groups: tuple[Data, ...], recipe: "Recipe") -> Choice:
-        """Fit the groups. All of the recipe's settings are filled in, except perhaps a penalty's strength."""
+    def select(self, groups: tuple[Data, ...], recipe: Plan) -> Choice:
+        """Fit the groups. Every setting is filled in, except perhaps a penalty's strength."""
 
-    def refusal(self, recipe: "Recipe", has_rows: bool) -> str | None:
+    def refusal(self, recipe: Plan, has_rows: bool) -> str | None:
         """Why this selector cannot work on the recipe, or None if it can."""
         return None

@@ -1,13 +1,14 @@
 """The Transform role: on which scale do a recipe's numbers apply?"""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats
-from edgewright.core.data import Covariance, Data
 from edgewright.core.model import Model
+from edgewright.data.samples import Covariance, Data
+from edgewright.numerics.arrays import Floats
 
 
 @attrs.frozen(eq=False)
@@ -48,3 +49,7 @@ class Transform(ABC):
 
     @abstractmethod
     def scale(self, data: Data, model: Model) -> Scale: ...
+
+    def scales(self, groups: Sequence[Data], model: Model) -> list[Scale]:
+        """One for each group. By default, each has its own."""
+        return [self.scale(data, model) for data in groups]

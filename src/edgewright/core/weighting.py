@@ -1,18 +1,22 @@
 """The Weighting role: how far is each sample trusted?"""
 
+import math
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Flags, Floats
-from edgewright.core.data import Moments, Samples
-from edgewright.core.errors import SettingError
 from edgewright.core.evidence import Evidence
+from edgewright.core.guards import array_from, fault, object_from
+from edgewright.data.samples import Samples
+from edgewright.errors import SettingError
+from edgewright.numerics.arrays import Flags, Floats
+from edgewright.numerics.moments import Moments
 
 if TYPE_CHECKING:
     from edgewright.core.context import Context
+    from edgewright.core.scatter import Scatter
 
 
 @attrs.frozen(eq=False)
@@ -25,6 +29,12 @@ class Trust:
     factor: float = 1.0
     #: How far each row counts when the variance of its filled cells is added in. By default, its weight.
     presence: Floats | None = None
+
+    @property
+    def shares(self) -> Floats:
+        """The presence, or else the weights, scaled to sum to 1."""
+        presence = self.weights if self.presence is None else self.presence
+        return np.asarray(presence / presence.sum())
 
     @classmethod
     def from_logs(cls, logs: Floats, factor: float = 1.0) -> "Trust":
@@ -42,7 +52,7 @@ class Weighting(ABC):
     def weigh(self, evidence: Evidence) -> Trust: ...
 
     def find_cells(self, evidence: Evidence) -> Flags | None:
-        """The cells to treat as gaps when the rows are next weighed. `evidence.cells` holds the last answer."""
+        """The cells to treat as missing when the rows are next weighed. `evidence.cells` holds the last answer."""
         return None
 
     def opening(self, samples: Samples) -> Moments:
@@ -50,8 +60,13 @@ class Weighting(ABC):
         return samples.central_moments if self.robust else samples.plain_moments
 
     def iterates(self, samples: Samples) -> bool:
-        """Whether the scatter depends on the estimate. If not, the opening is final and one solve is enough."""
-        return self.robust or samples.gaps is not None
+        """Whether the rows are weighed again after each solve."""
+        return self.robust
+
+    @property
+    def scatter(self) -> "Scatter | None":
+        """The scatter that it is defined with, if any."""
+        return None
 
     @property
     def penalty_factor(self) -> float:
@@ -70,3 +85,20 @@ class Weighting(ABC):
                 "or use a method with uniform weights, such as 'glasso', 'cgl', 'pd-mc' or 'auto'."
             )
         return self
+
+
+def checked_trust(part: Weighting, evidence: Evidence) -> Trust:
+    trust, shape = object_from(part, "weigh", part.weigh(evidence), Trust), (evidence.samples.n_samples,)
+    weights = array_from(part, "weigh", np.asarray(trust.weights, dtype=float), shape)
+    if weights.min() < 0 or not weights.any() or not 0 < trust.factor < math.inf:
+        raise fault(part, "weigh", "must return weights that are not negative or all zero, and a positive factor")
+    return Trust(
+        weights, trust.factor, None if trust.presence is None else array_from(part, "weigh", trust.presence, shape)
+    )
+
+
+def checked_cells(part: Weighting, evidence: Evidence) -> Flags | None:
+    cells = part.find_cells(evidence)
+    if cells is not None and (np.shape(cells), getattr(cells, "dtype", 0)) != (evidence.samples.values.shape, bool):
+        raise fault(part, "find_cells", "must return a boolean array of the table's shape, or None")
+    return cells if cells is not None and cells.any() else None

@@ -4,7 +4,7 @@ import fnmatch
 from collections import Counter
 from collections.abc import Hashable, Iterable
 
-from edgewright.core.errors import InputError, listing, unknown
+from edgewright.errors import InputError, listing, unknown
 from edgewright.io.options import Options
 
 

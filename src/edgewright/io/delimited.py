@@ -10,12 +10,12 @@ from pathlib import Path
 import attrs
 import pandas as pd
 
-from edgewright.core.errors import InputError
+from edgewright.data.words import GAP_MARKERS, NUMBER
+from edgewright.errors import InputError
 from edgewright.io.header import Header, Rows, find_header, sampled_columns
 from edgewright.io.options import Options
 from edgewright.io.source import Doubt, Source
 from edgewright.io.text import NOT_TEXT, Text
-from edgewright.tables.words import GAP_MARKERS, NUMBER
 
 _COMMA_NUMBER = re.compile(r"[-+−]?[\d. \xa0\u202f]*,\d+([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,]\d{3})+")

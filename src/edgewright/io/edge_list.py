@@ -4,7 +4,7 @@ import csv
 import re
 from pathlib import Path
 
-from edgewright.core.errors import InputError, unknown
+from edgewright.errors import InputError, unknown
 from edgewright.io.text import Text
 
 _WEIGHT_NAMES = ("weight", "edge", "value", "present")

@@ -12,13 +12,13 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from edgewright.core.errors import EdgewrightError, InputError, listing, unknown
+from edgewright.data.limits import check_size
+from edgewright.errors import EdgewrightError, InputError, listing, unknown
 from edgewright.io.choosing import named_in_full
 from edgewright.io.delimited import delimited
 from edgewright.io.options import Options
 from edgewright.io.source import Source
 from edgewright.io.text import Text
-from edgewright.tables.limits import check_size
 
 
 def open_source(path: Path, options: Options) -> Source:

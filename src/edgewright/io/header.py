@@ -7,10 +7,10 @@ from collections.abc import Collection
 import attrs
 import numpy as np
 
-from edgewright.core.errors import InputError
+from edgewright.data.labels import label_name
+from edgewright.data.words import GAP_MARKERS, NUMBER, YEARS
+from edgewright.errors import InputError
 from edgewright.io.options import Options
-from edgewright.tables.labels import label_name
-from edgewright.tables.words import GAP_MARKERS, NUMBER, YEARS
 
 Rows = list[list[str]]
 #: This many columns, from the first to the last, say enough about a row.

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edgewright.core.errors import InputError
+from edgewright.data.words import name_cell
+from edgewright.errors import InputError
 from edgewright.io.options import Options
-from edgewright.tables.words import name_cell
 
 
 def logarithms(

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edgewright.core.arrays import Floats, Indices
-from edgewright.core.errors import InputError
+from edgewright.data.limits import check_size
+from edgewright.errors import InputError
 from edgewright.io.source import Doubt
-from edgewright.tables.limits import check_size
+from edgewright.numerics.arrays import Floats, Indices
 
 #: A table with more columns than this is not taken for a long one.
 _WIDEST = 8

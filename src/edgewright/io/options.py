@@ -5,8 +5,8 @@ from typing import Any
 
 import attrs
 
-from edgewright.core.errors import SettingError, listing, unknown
-from edgewright.core.settings import check_number
+from edgewright.errors import SettingError, listing, unknown
+from edgewright.settings import check_number
 
 _MOST_SKIPPED = 10**7
 _SHAPES = "long", "transpose", "covariance"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import attrs
 
-from edgewright.core.errors import SettingError, listing
+from edgewright.errors import SettingError, listing
 
 _DRAFT, _EARLIER = ".draft-", "earlier"
 
@@ -24,7 +24,7 @@ class OutputFolder:
     path: Path
     #: "fit" or "study", which can share a folder.
     kind: str
-    #: Every file that such a run can write.
+    #: Every file that such a run can write, perhaps with wildcards.
     names: Collection[str]
     #: The files of ours in a folder from version 0.1, which has no manifest.
     unlisted: Callable[[Path], Iterable[str]]
@@ -54,8 +54,8 @@ class OutputFolder:
         with FileLock(self.path / ".edgewright.lock"):
             # Under the lock, any draft is that of a run that was killed.
             for stale in self.path.glob(f"{_DRAFT}*/"):
-                inside = {each.name for each in stale.iterdir() if each.suffix != ".draft"}
-                if inside <= {*self.names, _EARLIER, self._manifest.name}:
+                patterns = *self.names, _EARLIER, self._manifest.name, ".*.draft"
+                if all(any(map(each.match, patterns)) for each in stale.iterdir()):
                     shutil.rmtree(stale, ignore_errors=True)
             with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=self.path) as name:
                 yield (draft := Path(name))
@@ -92,7 +92,7 @@ class OutputFolder:
 
     def _ours(self) -> dict[str, str]:
         """The digests of the files here that an earlier run wrote, and that are as it left them."""
-        found = {name: _digest(path) for name in self.names if (path := self.path / name).is_file()}
+        found = {path.name: _digest(path) for name in self.names for path in self.path.glob(name) if path.is_file()}
         try:
             listed = set(map(tuple, json.loads(self._manifest.read_bytes())))
         except (FileNotFoundError, ValueError, TypeError):

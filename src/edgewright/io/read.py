@@ -12,7 +12,10 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from edgewright.core.errors import EdgewrightError, InputError, listing
+from edgewright.data.labels import ALL_NODES, numeric_labels
+from edgewright.data.limits import check_size
+from edgewright.data.numbers import frame_numbers
+from edgewright.errors import EdgewrightError, InputError, listing
 from edgewright.io.choosing import chosen, matches, named_in_full, refuse_repeats
 from edgewright.io.formats import open_source
 from edgewright.io.logarithms import logarithms, refuse_repeated_dates
@@ -23,9 +26,6 @@ from edgewright.io.square import square
 from edgewright.io.text import NOT_TEXT
 from edgewright.io.totals import summary_rows
 from edgewright.io.trimming import blank_columns, without_footer
-from edgewright.tables.labels import ALL_NODES, numeric_labels
-from edgewright.tables.limits import check_size
-from edgewright.tables.numbers import frame_numbers
 
 #: What a table of genes says about them in numbers.
 _ANNOTATION = re.compile(r"(?i)chr(om(osome)?)?|start|end|stop|pos(ition)?|(gene.?|effective.?)?length|width")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from edgewright.core.errors import InputError, listing
+from edgewright.errors import InputError, listing
 
 
 def square(table: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:

@@ -14,8 +14,8 @@ from typing import IO, Any, TextIO
 
 import attrs
 
-from edgewright.core.errors import InputError, listing
-from edgewright.tables.limits import most_bytes
+from edgewright.data.limits import most_bytes
+from edgewright.errors import InputError, listing
 
 STANDARD_INPUT = Path("-")
 NOT_TEXT = "This is not a text file in the expected encoding. Name the right one with --encoding, such as cp1252."

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edgewright.core.arrays import Flags, Floats
-from edgewright.core.errors import listing
+from edgewright.errors import listing
 from edgewright.io.source import Doubt
+from edgewright.numerics.arrays import Flags, Floats
 
 _TOTAL, _MEAN = r"(grand |sub-?)?totals?( .*)?|.* total|sum", "mean|average|avg"
 _STATISTICS: dict[str, Callable[..., Any]] = {

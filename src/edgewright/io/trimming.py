@@ -4,8 +4,8 @@ import itertools
 
 import pandas as pd
 
-from edgewright.core.errors import InputError
-from edgewright.tables.words import NUMBER
+from edgewright.data.words import NUMBER
+from edgewright.errors import InputError
 
 
 def without_footer(cells: pd.DataFrame, remarks: list[str]) -> pd.DataFrame:

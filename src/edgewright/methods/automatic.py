@@ -1,6 +1,6 @@
 """The defaults, which need no settings."""
 
-from edgewright.core.recipe import Recipe
+from edgewright.extend import Recipe
 from edgewright.models import Laplacian, Precision
 from edgewright.penalties import L1
 from edgewright.selectors import EdgeTests

@@ -1,6 +1,6 @@
 """Methods that learn several related precision matrices at once."""
 
-from edgewright.core.recipe import Recipe
+from edgewright.extend import Recipe
 from edgewright.models import Precision
 from edgewright.penalties import L1, Fused, Group, JointLog
 from edgewright.weightings import Uniform

@@ -1,7 +1,6 @@
 """Methods that learn a combinatorial Laplacian."""
 
-from edgewright.core.penalty import Penalty
-from edgewright.core.recipe import Recipe
+from edgewright.extend import Penalty, Recipe
 from edgewright.models import Laplacian
 from edgewright.penalties import L1, MC, Tikhonov
 from edgewright.solvers import QP, PrimalDual

@@ -1,6 +1,6 @@
 """Methods that learn a precision matrix."""
 
-from edgewright.core.recipe import Recipe
+from edgewright.extend import Recipe
 from edgewright.models import GeneralizedLaplacian, Precision
 from edgewright.penalties import L1
 from edgewright.solvers import Glasso

@@ -2,7 +2,7 @@
 
 import attrs
 
-from edgewright.core.arrays import Floats
+from edgewright.extend import Floats
 from edgewright.models.precision import Precision
 
 

@@ -3,14 +3,25 @@
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Floats
-from edgewright.core.errors import IdenticalColumnsError, NoSolutionError, listing
-from edgewright.core.model import StencilModel
-from edgewright.core.point import factorise, invert
-from edgewright.core.problem import Problem
+from edgewright.extend import (
+    Floats,
+    IdenticalColumnsError,
+    NoSolutionError,
+    Problem,
+    StencilModel,
+    factorise,
+    invert,
+    kernels,
+    listing,
+)
 
-_START_NEIGHBOURS = 10
+#: These shape only the start. It has this many edges at each node, each with at least this chance of being in a random
+#: spanning tree, and none is cut to less than this share to make room.
+_START_NEIGHBOURS, _LEAST_CHANCE, _LEAST_ROOM = 10, 0.01, 0.1
+#: The start's ridge, relative to each variance and to their mean.
+_RIDGE, _LEAST_RIDGE = 0.03, 1e-9
+#: The rounding error of S_ii + S_jj − 2S_ij, relative to its terms, after a sum over many rows.
+_ROUNDING = 1e-13
 
 
 @attrs.frozen
@@ -25,7 +36,7 @@ class Laplacian(StencilModel):
     def gradient_scale(self, scatter: Floats) -> Floats:
         """c = L*(S), the variance of each pair's difference, kept above its own rounding error."""
         floor = np.empty(self.size(len(scatter)))
-        kernels.pairs.pack(scatter, 1e-13, 0.0, floor)
+        kernels.pairs.pack(scatter, _ROUNDING, 0.0, floor)
         return np.maximum(self.adjoint(scatter), floor, out=floor)
 
     def start(self, problem: Problem) -> Floats:
@@ -44,11 +55,11 @@ class Laplacian(StencilModel):
         kernels.pairs.best_per_node(strengths, p, _START_NEIGHBOURS, 0.0, chosen)
         edges = np.flatnonzero(chosen)
         # At the optimum, w·c is the chance that an edge lies in a random spanning tree, and these sum to p − 1.
-        values = np.clip(strengths[edges] * problem.scale[edges], 0.01, 1.0) / lengths[edges]
+        values = np.clip(strengths[edges] * problem.scale[edges], _LEAST_CHANCE, 1.0) / lengths[edges]
         # Newton's method recovers slowly from a node with too much weight, and quickly from one with too little.
         heads, tails = kernels.pairs.ends_of(edges, p)
         room = diagonal / (np.bincount(heads, values, p) + np.bincount(tails, values, p))
-        values *= np.minimum(room[heads], room[tails]).clip(0.1, 1.0)
+        values *= np.minimum(room[heads], room[tails]).clip(_LEAST_ROOM, 1.0)
         weights = np.zeros(len(lengths))
         weights[edges] = values * min(1.0, (p - 1) / float(values @ lengths[edges]))
         return weights
@@ -78,6 +89,6 @@ def _ridge_inverse(scatter: Floats) -> Floats:
     centred -= means - means.mean()
     variances = centred.diagonal().copy()
     centred += variances.mean() / len(scatter)
-    centred.flat[:: len(scatter) + 1] += 0.03 * variances + 1e-9 * scatter.diagonal().mean()
+    centred.flat[:: len(scatter) + 1] += _RIDGE * variances + _LEAST_RIDGE * scatter.diagonal().mean()
     factor = factorise(centred)
     return np.zeros_like(scatter) if factor is None else invert(factor)

@@ -3,12 +3,19 @@
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Floats, pair_count
-from edgewright.core.errors import IdenticalColumnsError, NoSolutionError
-from edgewright.core.model import StencilModel
-from edgewright.core.point import is_singular
-from edgewright.core.problem import Problem
+from edgewright.extend import (
+    Floats,
+    IdenticalColumnsError,
+    NoSolutionError,
+    Problem,
+    StencilModel,
+    is_singular,
+    kernels,
+    pair_count,
+)
+
+#: The rounding error of a correlation, after a sum over many rows.
+_ROUNDING = 1e-13
 
 
 @attrs.frozen
@@ -45,7 +52,7 @@ class Precision(StencilModel):
             return
         free = np.flatnonzero(problem.cost.free[pairs])
         pull = -problem.linear[free] / problem.scale[free]
-        if (twins := (pull if self.nonnegative_edges else np.abs(pull)) > 1 - 1e-13).any():
+        if (twins := (pull if self.nonnegative_edges else np.abs(pull)) > 1 - _ROUNDING).any():
             raise IdenticalColumnsError(
                 f"The columns {problem.name_pair(free[twins.argmax()])} are identical, up to their units, so the edge "
                 "between them is infinite. Drop one of them, or use an l1 or Tikhonov penalty above 0."

@@ -1,7 +1,6 @@
 """What does an edge cost? Penalties add with `+`."""
 
-from edgewright.core.joint import ConcaveJointPenalty, ProximalPenalty
-from edgewright.core.penalty import Penalty
+from edgewright.extend import ConcaveJointPenalty, Penalty, ProximalPenalty
 from edgewright.penalties.fused import Fused
 from edgewright.penalties.group import Group
 from edgewright.penalties.joint_log import JointLog

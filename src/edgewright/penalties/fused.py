@@ -5,10 +5,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Floats
-from edgewright.core.joint import ProximalPenalty
-from edgewright.core.settings import Chosen, setting
+from edgewright.extend import Chosen, Floats, ProximalPenalty, kernels, setting
 
 
 @attrs.frozen

@@ -5,10 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats
-from edgewright.core.context import Context
-from edgewright.core.joint import ConcaveJointPenalty
-from edgewright.core.settings import Chosen, setting
+from edgewright.extend import Chosen, ConcaveJointPenalty, Context, Floats, setting
 
 
 @attrs.frozen
@@ -28,4 +25,4 @@ class JointLog(ConcaveJointPenalty):
         """ε is half of an edge's standard error."""
         if self.epsilon is not None:
             return self
-        return attrs.evolve(self, epsilon=0.5 * context.typical_diagonal / math.sqrt(context.n_samples))
+        return attrs.evolve(self, epsilon=context.typical_diagonal / math.sqrt(context.n_samples) / 2)

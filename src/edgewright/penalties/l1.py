@@ -3,9 +3,7 @@
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats
-from edgewright.core.penalty import Penalty
-from edgewright.core.settings import Chosen, setting
+from edgewright.extend import Chosen, Floats, Penalty, setting
 
 
 @attrs.frozen

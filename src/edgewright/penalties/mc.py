@@ -3,10 +3,10 @@
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats
-from edgewright.core.context import Context
-from edgewright.core.penalty import Penalty
-from edgewright.core.settings import Chosen, setting
+from edgewright.extend import Chosen, Context, Floats, Penalty, setting
+
+#: The largest of p chance correlations is about √2 times √(log p / n).
+_KNEE = 1.5
 
 
 @attrs.frozen
@@ -27,4 +27,4 @@ class MC(Penalty):
         """η is the size of the largest edges that noise alone would give."""
         if self.eta is not None:
             return self
-        return attrs.evolve(self, eta=1.5 * context.noise * context.typical_diagonal)
+        return attrs.evolve(self, eta=_KNEE * context.noise * context.typical_diagonal)

@@ -2,8 +2,7 @@
 
 import attrs
 
-from edgewright.core.penalty import Penalty
-from edgewright.core.settings import setting
+from edgewright.extend import Penalty, setting
 
 
 @attrs.frozen

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 
-from edgewright.core.arrays import Floats
-from edgewright.report.network import adjacency, backbone
+from edgewright.estimates.network import adjacency, backbone
+from edgewright.numerics.arrays import Floats
 
 if TYPE_CHECKING:
-    from edgewright.results.fit import Fit
+    from edgewright.estimates.estimate import Estimate
 
 _PIVOTS, _REPELLERS, _STEPS = 30, 300, 150
 
 
-def layout(fits: Iterable["Fit"]) -> Floats:
+def layout(fits: Iterable["Estimate"]) -> Floats:
     """One position for each node in all the groups, about 1 wide. Nodes without edges stand in rows below."""
     links: Any = sum(map(_attraction, fits))
     linked = np.diff(links.indptr) > 0
@@ -33,7 +33,7 @@ def layout(fits: Iterable["Fit"]) -> Floats:
     return positions
 
 
-def _attraction(fit: "Fit") -> csr_matrix:
+def _attraction(fit: "Estimate") -> csr_matrix:
     """In a crowded graph, the edges between communities pull less, so that these stand apart."""
     (heads, tails, weights), communities = backbone(fit), fit.node_measures["community"].to_numpy()
     slack = (communities[heads] != communities[tails]) & (len(weights) > 2.5 * len(fit.nodes))

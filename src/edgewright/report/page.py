@@ -10,22 +10,22 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from edgewright.core.errors import SettingError
 from edgewright.core.recipe import Recipe
-from edgewright.plain import recipe_to_dict
+from edgewright.errors import SettingError
+from edgewright.recipes.plain import recipe_to_dict
+from edgewright.registry.versions import versions
 from edgewright.report import colours, text
 from edgewright.report.layout import layout
-from edgewright.versions import versions
 
 if TYPE_CHECKING:
-    from edgewright.results.fit import Fit
+    from edgewright.estimates.estimate import Estimate
 
 #: The most that the page holds for each group. The files beside it hold everything.
 MOST_EDGES, MOST_POINTS, MOST_LISTED = 30_000, 5000, 500
 
 
 def page(
-    fits: Mapping[Hashable, "Fit"],
+    fits: Mapping[Hashable, "Estimate"],
     stability: pd.DataFrame | None,
     title: str,
     remarks: Sequence[str],
@@ -52,7 +52,7 @@ def page(
     )
 
 
-def _shows_correlations(fit: "Fit") -> bool:
+def _shows_correlations(fit: "Estimate") -> bool:
     """Only a correlation changes with the diagonal."""
     diagonal = np.array([2.0, 4.0])
     return bool(np.ptp(fit.recipe.model.edge_weights(np.ones(2), diagonal, diagonal)))
@@ -71,7 +71,7 @@ def _python_call(recipe: Recipe, grouped: bool, has_rows: bool) -> str:
     return f"recipe = {written}\new.{call})"
 
 
-def _group(label: Hashable, fit: "Fit", stability: pd.DataFrame | None) -> dict[str, Any]:
+def _group(label: Hashable, fit: "Estimate", stability: pd.DataFrame | None) -> dict[str, Any]:
     heads, tails, weights = (each[:MOST_EDGES] for each in fit.edge_arrays)
     selection = fit.selection and {
         "criterion": fit.selection.criterion,
@@ -82,7 +82,7 @@ def _group(label: Hashable, fit: "Fit", stability: pd.DataFrame | None) -> dict[
     return {
         "label": None if label is None else str(label),
         "facts": list(text.facts(fit).items()),
-        "notes": [*fit.notes, *["The fit has not converged, so do not rely on it."] * (not fit.converged)],
+        "notes": [*fit.notes, *["The fit has not converged, so do not rely on it."] * (fit.converged is False)],
         "remark": fit.selection and fit.selection.remark,
         "rowCount": float(fit.n_samples),
         "edgeCount": fit.n_edges,
@@ -101,7 +101,7 @@ def _group(label: Hashable, fit: "Fit", stability: pd.DataFrame | None) -> dict[
     }
 
 
-def _rows(fit: "Fit") -> dict[str, Any] | None:
+def _rows(fit: "Estimate") -> dict[str, Any] | None:
     """The rows' weights, relative to the median. A long table is thinned, the outliers and the others each evenly."""
     weights, flags = fit.sample_weights, fit.outlier_rows
     if not len(weights) or not (fit.recipe.weighting and fit.recipe.weighting.robust):
@@ -126,11 +126,11 @@ def _listed(table: pd.DataFrame) -> dict[str, Any]:
     return {"count": len(table), "columns": [str(name) for name in table.columns], "rows": rows}
 
 
-def _stability(fit: "Fit", table: pd.DataFrame) -> list[Any]:
+def _stability(fit: "Estimate", table: pd.DataFrame) -> list[Any]:
     """For each of the fit's edges: its frequency, and its interval."""
-    found = fit.edges[:MOST_EDGES].merge(table, how="left", on=["source", "target"])
+    found = fit.edges.iloc[:MOST_EDGES, :2].merge(table, how="left", on=["source", "target"])
     return list(zip(*(_rounded(found[name]) for name in ("frequency", "low", "high")), strict=True))
 
 
-def _rounded(values: Any) -> list[float]:
-    return [float(f"{value:.4g}") for value in values]
+def _rounded(values: Any) -> list[float | None]:
+    return [float(f"{value:.4g}") if math.isfinite(value) else None for value in values]

@@ -10,17 +10,17 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import is_color_like
 from matplotlib.lines import Line2D
 
-from edgewright.core.errors import SettingError, listing
+from edgewright.errors import SettingError, listing
 from edgewright.report.colours import CATEGORIES, NEGATIVE, OTHER, POSITIVE
 from edgewright.report.layout import layout
 
 if TYPE_CHECKING:
-    from edgewright.results.fit import Fit
+    from edgewright.estimates.estimate import Estimate
 
 _MOST_LABELS = 60
 
 
-def plot(fit: "Fit", positions: Any, colours: Any, labels: bool | None, axes: Axes | None) -> Axes:
+def plot(fit: "Estimate", positions: Any, colours: Any, labels: bool | None, axes: Axes | None) -> Axes:
     p = len(fit.nodes)
     places = layout([fit]) if positions is None else np.array(_for_nodes(positions, fit.nodes, "positions"), object)
     if places.shape != (p, 2) or not np.isfinite(places := places.astype(float)).all():
@@ -56,7 +56,7 @@ def plot(fit: "Fit", positions: Any, colours: Any, labels: bool | None, axes: Ax
     return axes
 
 
-def _draw_nodes(axes: Axes, places: Any, shades: list[Any] | None, fit: "Fit") -> None:
+def _draw_nodes(axes: Axes, places: Any, shades: list[Any] | None, fit: "Estimate") -> None:
     style: dict[str, Any] = {"s": np.clip(14_000 / len(places), 12, 110), "edgecolors": "white", "linewidths": 0.6}
     if shades is None:
         shades = [CATEGORIES[k - 1] if k <= len(CATEGORIES) else OTHER for k in fit.node_measures["community"]]

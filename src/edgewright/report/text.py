@@ -3,16 +3,16 @@
 import html
 from typing import TYPE_CHECKING
 
-from edgewright.core.errors import listing
-from edgewright.core.settings import describe
+from edgewright.errors import listing
+from edgewright.settings import describe
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from edgewright.results.fit import Fit
+    from edgewright.estimates.estimate import Estimate
 
 
-def facts(fit: "Fit") -> dict[str, str]:
+def facts(fit: "Estimate") -> dict[str, str]:
     recipe, selection = fit.recipe, fit.selection
     lines = {
         "Graph": f"{len(fit.nodes)} nodes, {fit.n_edges} edges, from {fit.n_samples:.12g} rows",
@@ -22,6 +22,9 @@ def facts(fit: "Fit") -> dict[str, str]:
         "Scale": describe(recipe.transform),
         "Solver": type(recipe.solver).__name__,
     }
+    lines |= {role.capitalize(): describe(part) for role in ("mean", "scatter") if (part := getattr(recipe, role))}
+    if fit.converged is None:
+        lines = {name: lines[name] for name in ("Graph", "Model", "Scale")} | {"Fitted by": describe(recipe.selector)}
     if selection:
         failed = sum(candidate.failure is not None for candidate in selection.candidates)
         tried = f"{len(selection.candidates)} tried" + (f", {failed} failed" if failed else "")
@@ -33,7 +36,7 @@ def facts(fit: "Fit") -> dict[str, str]:
     if fit.transformed:
         lines["Scale"] += f": the matrix is in normal scores for {listing(fit.transformed)}"
     if fit.n_gaps:
-        lines["Gaps"] = f"{fit.n_gaps} cells"
+        lines["Missing"] = f"{fit.n_gaps} cells"
     if (cells := int(fit.outlier_cells.sum())) or (recipe.weighting and recipe.weighting.robust):
         singles = f" and {cells} single cells" if cells else ""
         lines["Set aside"] = f"{fit.outlier_rows.sum()} of {fit.n_samples:.12g} rows{singles}, as outliers"
@@ -41,11 +44,15 @@ def facts(fit: "Fit") -> dict[str, str]:
         lines["Labels"] = f"{listing(fit.label_columns, 20)}, not used as nodes"
     if fit.dropped:
         lines["Left out"] = f"the empty or constant columns {listing(fit.dropped, 20)}"
+    if fit.extras:
+        lines["Extras"] = listing(fit.extras)
+    if fit.converged is None:
+        return lines | {"Optimality": "not checked, since the method is external"}
     lines["Converged"] = f"{'yes' if fit.converged else 'NO'} (residual {fit.residual:.1e})"
     return lines
 
 
-def summary(fit: "Fit") -> str:
+def summary(fit: "Estimate") -> str:
     return "\n".join([*(f"{label:<10} {text}" for label, text in facts(fit).items()), *fit.notes])
 
 

@@ -29,8 +29,10 @@ class Fits(Shareable, dict[Hashable, Fit]):
         return pd.concat([ranks[["n_groups"]].reset_index(), table], axis=1)
 
     @property
-    def converged(self) -> bool:
-        return all(fit.converged for fit in self.values())
+    def converged(self) -> bool | None:
+        """None for an External method, for which nothing is claimed."""
+        states = {fit.converged for fit in self.values()}
+        return False if False in states else None if None in states else True
 
     def unwrapped(self) -> "Fit | Fits":
         """A table without groups is fitted as one group with the label None, and users get that group's Fit."""

@@ -9,19 +9,21 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edgewright.composing import recipe_from_dict
-from edgewright.core.errors import EdgewrightError, InputError
+from edgewright.core.loss import PerNode
 from edgewright.core.point import Point
 from edgewright.core.selector import Candidate, Selection
 from edgewright.core.transform import Scale
-from edgewright.plain import recipe_to_dict
-from edgewright.plain_labels import label_from_plain, label_to_plain
+from edgewright.errors import EdgewrightError, InputError
+from edgewright.recipes.composing import recipe_from_dict
+from edgewright.recipes.plain import recipe_to_dict
+from edgewright.recipes.plain_labels import label_from_plain, label_to_plain
+from edgewright.registry.versions import versions
 from edgewright.results.fit import Fit
 from edgewright.results.fits import Fits
-from edgewright.versions import versions
 
-#: Format 2 adds kinds of label, so a file of format 1 reads as it is.
+#: Format 2 adds kinds of label, and the fields in `_SINCE_2`.
 FORMAT = 2
+_SINCE_2: dict[str, Any] = {"coefficients": None, "precision": None, "results": [], "edge_columns": []}
 
 
 def save(fits: Mapping[Hashable, Fit], path: Path) -> None:
@@ -44,8 +46,15 @@ def save(fits: Mapping[Hashable, Fit], path: Path) -> None:
         np.savez_compressed(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 
-def load(path: str | PathLike[str]) -> Any:
-    """The Fit, or the Fits, that `save` or `edgewright fit --out` stored. A folder stands for the fit.npz in it."""
+def load(path: str | PathLike[str]) -> Fit | Fits:
+    """Open what `save` or `edgewright fit --out` stored.
+
+    Args:
+        path: The file, or a folder that holds a fit.npz.
+
+    Returns:
+        The Fit, or the Fits of several groups.
+    """
     path = Path(path) / "fit.npz" if Path(path).is_dir() else Path(path)
     if not path.is_file():
         raise InputError(f"There is no saved fit at {path}.")
@@ -54,7 +63,7 @@ def load(path: str | PathLike[str]) -> Any:
             header = json.loads(archive["header"].tobytes(), object_hook=lambda each: _with_arrays(each, archive))
         if header["format"] > FORMAT:
             raise InputError(f"It has the format {header['format']}, which needs a later edgewright.")
-        fits = Fits({label_from_plain(state["label"]): _restored(state) for state in header["groups"]})
+        fits = Fits({label_from_plain(state["label"]): _restored(_SINCE_2 | state) for state in header["groups"]})
     except EdgewrightError as error:
         raise type(error)(f"{path}: {error}") from None
     except (PermissionError, MemoryError):
@@ -86,6 +95,12 @@ def _state(fit: Fit) -> dict[str, Any]:
         "support": point.support,
         "parameters": point.parameters[point.support],
         "location": fit._location,
+        "coefficients": fit._coefficients,
+        "precision": fit._precision,
+        "results": [
+            (k, *((v.values, v.power) if isinstance(v, PerNode) else (v, None))) for k, v in fit._results.items()
+        ],
+        "edge_columns": list(fit._edge_columns.items()),
         "units": scale.units,
         "curves": list(scale.curves.items()),
         "row_labels": fit._row_labels,
@@ -114,5 +129,9 @@ def _restored(state: dict[str, Any]) -> Fit:
         point=Point(recipe.model, parameters, len(nodes)),
         scale=Scale(state["units"], {column: tuple(curve) for column, curve in state["curves"]}),
         row_labels=tuple((label_from_plain(name), labels) for name, labels in state["row_labels"]),
+        results={k: values if power is None else PerNode(values, power) for k, values, power in state["results"]},
+        edge_columns=dict(state["edge_columns"]),
+        coefficients=state["coefficients"],
+        precision=state["precision"],
         **{name: state[name] for name in as_stored},
     )

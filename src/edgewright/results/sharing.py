@@ -29,7 +29,7 @@ class Shareable:
 
         Groups give a multigraph, whose edges also carry their `group`.
         """
-        from edgewright.report.network import to_networkx
+        from edgewright.report.graph_files import to_networkx
 
         return to_networkx(self.by_group())
 
@@ -41,7 +41,7 @@ class Shareable:
 
     def write(self, folder: str | PathLike[str]) -> None:
         """Write the report and all the other files of `edgewright fit --out`."""
-        from edgewright.report.folder import write_folder
+        from edgewright.results.folder import write_folder
 
         write_folder(self, Path(folder))
 

@@ -1,11 +1,13 @@
-"""Which strength, or which set of edges, is best?"""
+"""Which setting, or which set of edges, is best?"""
 
-from edgewright.core.selector import Candidate, Choice, Selection, Selector
+from edgewright.extend import Candidate, Choice, Selection, Selector
 from edgewright.selectors.cross_validation import CrossValidation
 from edgewright.selectors.ebic import EBIC
 from edgewright.selectors.edge_tests import EdgeTests
-from edgewright.selectors.search import Path, StrengthSelector, Trials, first_guess
+from edgewright.selectors.external import External
+from edgewright.selectors.search import Path, StrengthSelector, Trials
 from edgewright.selectors.stars import StARS
+from edgewright.selectors.tunable import first_guess
 
 __all__ = [
     "EBIC",
@@ -13,6 +15,7 @@ __all__ = [
     "Choice",
     "CrossValidation",
     "EdgeTests",
+    "External",
     "Path",
     "Selection",
     "Selector",

@@ -7,14 +7,20 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Flags, Floats, Indices, Nodes, pair_count
-from edgewright.core.cost import Cost
-from edgewright.core.model import StencilModel
-from edgewright.core.problem import Problem
-from edgewright.core.reweighting import Graph
-from edgewright.core.solver import Solver
-from edgewright.core.threads import side_by_side
+from edgewright.extend import (
+    Cost,
+    Flags,
+    Floats,
+    Graph,
+    Indices,
+    Nodes,
+    Problem,
+    Solver,
+    StencilModel,
+    kernels,
+    pair_count,
+    side_by_side,
+)
 from edgewright.selectors.edge_prior import EdgePrior, thinned
 
 #: A pair stays followed while it keeps more than this share of its estimate, and a newcomer starts at no more.
@@ -54,12 +60,8 @@ class EdgeBeliefs:
         self.linear = self.model.adjoint(self.scatter)[: self.pairs]
         self.scale = self.model.gradient_scale(self.scatter)[: self.pairs]
         #: The objective times this is minus the log-likelihood.
-        self.sharpness = max(start.information - 1, 1) / 2
-        # Filled cells carry no evidence, so a pair has only the rows in which both of its cells were seen.
-        if (coverage := start.moments.coverage) is not None:
-            self.seen = np.maximum(coverage[self.ends[0]] * coverage[self.ends[1]], 1e-6)
-        else:
-            self.seen = np.ones(1)
+        self.sharpness = max(float(np.max(start.information)) - 1, 1) / 2
+        self.seen = np.maximum(start.information / np.max(start.information), 1e-6)
         self.point, self.index = start.point, start.point.edges
         self.ridge, self.probability = np.zeros(len(self.index)), np.ones(len(self.index))
         self.expected_edges = self.evidence = 0.0

@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats, Indices
+from edgewright.extend import Floats, Indices
 
 #: The slab is laid out as Gaussian bumps whose centres rise by this factor, and whose widths follow them.
 _RATIO, _WIDTH = 1.35, 0.16

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from edgewright.core.arrays import Flags, Floats
+from edgewright.extend import Flags, Floats
 from edgewright.selectors.edge_beliefs import EdgeBeliefs
 
 logger = logging.getLogger("edgewright")

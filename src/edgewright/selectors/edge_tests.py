@@ -3,22 +3,31 @@
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Floats, Nodes, pair_count
-from edgewright.core.cost import Cost
-from edgewright.core.data import Data
-from edgewright.core.errors import listing
-from edgewright.core.loop import pilot, reweight
-from edgewright.core.model import StencilModel
-from edgewright.core.point import is_singular
-from edgewright.core.recipe import Recipe
-from edgewright.core.reweighting import Graph
-from edgewright.core.selector import Candidate, Choice, Selection, Selector
-from edgewright.core.settings import setting
-from edgewright.core.solver import Solver, refusal_of
+from edgewright.extend import (
+    Candidate,
+    Choice,
+    Cost,
+    Data,
+    Floats,
+    Graph,
+    Nodes,
+    Plan,
+    Selection,
+    Selector,
+    StencilModel,
+    is_singular,
+    listing,
+    pair_count,
+    pilot,
+    refusal_of,
+    reweight,
+    setting,
+)
 from edgewright.penalties import Tikhonov
 from edgewright.selectors.edge_beliefs import EdgeBeliefs
 from edgewright.selectors.edge_rounds import LEAST_TO_SHARE, propagate
-from edgewright.selectors.search import first_guess, for_searching, refuse_identical_columns
+from edgewright.selectors.search import for_searching, refuse_identical_columns
+from edgewright.selectors.tunable import first_guess
 
 #: The log-likelihood ratio over "no edges" below which the data may be noise, and only clear edges are kept.
 _LEAST_EVIDENCE, _CLEAR = 8.0, 0.9
@@ -36,20 +45,19 @@ class EdgeTests(Selector):
     #: The least probability at which an edge is kept. By default, the one with the best expected F-score.
     threshold: float | None = setting(above=True, high=1.0, optional=True)
 
-    def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
-        assert isinstance(recipe.solver, Solver)
+    def refusal(self, recipe: Plan, has_rows: bool) -> str | None:
         if refusal_of(recipe.solver, recipe.model, Tikhonov(1.0), has_rules=True):
             return "it shrinks edges by ridges, which this solver cannot take"
-        return None if isinstance(recipe.model, StencilModel) else "it needs a StencilModel"
+        suits = isinstance(recipe.model, StencilModel) and not recipe.model.has_own_loss
+        return None if suits else "it needs a StencilModel with the usual loss"
 
-    def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
+    def select(self, groups: tuple[Data, ...], recipe: Plan) -> Choice:
         if recipe.penalty.needs_strength:
             recipe = recipe.replace(penalty=recipe.penalty.with_strength(0.7 * first_guess(groups, recipe)))
         refuse_identical_columns(groups, recipe)
         nodes, starts = groups[0].nodes, pilot(groups, recipe)
         rules = Cost.laid_out(1.0, 0.0, recipe.edges, recipe.model, nodes).entry[: pair_count(len(nodes))]
         solver = for_searching(recipe).solver
-        assert isinstance(solver, Solver)
         beliefs = [EdgeBeliefs(start, nodes, solver, allowed=rules < np.inf, certain=rules == 0) for start in starts]
         propagate(beliefs)
 
@@ -67,7 +75,7 @@ class EdgeTests(Selector):
         outcome = reweight(groups, recipe, list(map(EdgeBeliefs.cost, beliefs, thresholds)), None, ends, recipe.tol)
         notes = tuple(note for start in starts if (note := _dependence(start, nodes)))
         return Choice(
-            recipe.replace(selector=EdgeTests(threshold) if threshold == max(thresholds) else self),
+            recipe.replace(selector=attrs.evolve(self, threshold=threshold) if threshold == max(thresholds) else self),
             outcome,
             _report(ranked, f_scores, threshold),
             notes,
@@ -78,13 +86,13 @@ def _correlated(graph: Graph) -> bool:
     """Whether the columns are clearly correlated as a whole, though no single edge may stand out from its rivals."""
     scatter, pairs = graph.moments.scatter, pair_count(graph.point.n_nodes)
     squares = ((scatter**2 / np.outer(scatter.diagonal(), scatter.diagonal())).sum() - len(scatter)) / 2
-    return bool(squares * (graph.pair_information - 1) > 1.5 * pairs + 8 * np.sqrt(2 * pairs))
+    return bool(squares * (np.mean(graph.information) - 1) > 1.5 * pairs + 8 * np.sqrt(2 * pairs))
 
 
 def _dependence(graph: Graph, nodes: Nodes) -> str | None:
     """A note on columns that determine each other, where the rows are enough to tell."""
     scatter = graph.moments.scatter
-    if graph.point.model.ignores_level or graph.information < len(nodes) + 10 or not is_singular(scatter):
+    if graph.point.model.ignores_level or np.mean(graph.information) < len(nodes) + 10 or not is_singular(scatter):
         return None
     spreads = np.sqrt(scatter.diagonal())
     involved = np.abs(np.linalg.eigh(scatter / np.outer(spreads, spreads))[1][:, 0]) > 1e-6

@@ -1,4 +1,4 @@
-"""What the selectors that search for a penalty's strength have in common."""
+"""What the selectors that search for a setting have in common."""
 
 import itertools
 import logging
@@ -9,22 +9,34 @@ from typing import TypeVar
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import pair_count
-from edgewright.core.context import Context
-from edgewright.core.cost import Cost
-from edgewright.core.data import Data, Moments, Samples
-from edgewright.core.errors import IdenticalColumnsError, NoSolutionError
-from edgewright.core.joint import ConcaveJointPenalty
-from edgewright.core.loop import Outcome, cost_of, pilot, settle
-from edgewright.core.penalty import Sum
-from edgewright.core.point import Point
-from edgewright.core.problem import Problem
-from edgewright.core.recipe import Recipe
-from edgewright.core.reweighting import Graph
-from edgewright.core.selector import Candidate, Choice, Selection, Selector
-from edgewright.core.solver import Solver, minimise, refusal_of
-from edgewright.core.threads import threads_for
-from edgewright.solvers import Newton
+from edgewright.extend import (
+    Candidate,
+    Choice,
+    Cost,
+    Data,
+    Floats,
+    Graph,
+    IdenticalColumnsError,
+    Moments,
+    NoSolutionError,
+    Outcome,
+    Plan,
+    Point,
+    Problem,
+    Selection,
+    Selector,
+    SettingError,
+    Sum,
+    cost_of,
+    iterates,
+    log_pseudo_determinant,
+    minimise,
+    pair_count,
+    pilot,
+    settle,
+    threads_for,
+)
+from edgewright.selectors.tunable import STRENGTH, first_guess, left_out, searched, with_setting
 
 logger = logging.getLogger("edgewright")
 
@@ -35,93 +47,125 @@ SEARCH_TOL = 2e-4
 #: How far from its first guess a search may go, as a factor.
 REACH = 1e4
 _MOST_CANDIDATES = 100
+#: Values within this ratio are as good as each other.
+_CLOSE = 1.1
+#: The first grid runs between these multiples of the guess. It is widened until two doublings lie beyond the best, or
+#: one where that already has this many times the edges, plus a few.
+GRID_TOP, _GRID_BOTTOM, _TWO_DOUBLINGS, _ONE_DOUBLING, _CROWDED, _FEW_EDGES = 4, 1 / 2, 3.9, 1.9, 1.5, 5
+#: A gap is halved down to the first ratio. In a graph of so many edges, one away from the best only to the second.
+_NARROWEST, _LARGE_GRAPH, _NARROWEST_IF_LARGE = 1.001, 50, 1.2
 
 
 class StrengthSelector(Selector):
-    """A selector that searches for the strength that the penalty leaves out."""
+    """A selector that searches for one setting that was left out: the penalty's strength, or another tunable one.
 
-    def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
+    Where several were left out, it is run on each in turn.
+    """
+
+    def refusal(self, recipe: Plan, has_rows: bool) -> str | None:
+        if left_out(recipe):
+            return None
         if not recipe.penalty.terms:
             return "it chooses a penalty's strength, and there is no penalty. Add one, such as penalty='mc'"
-        if not recipe.penalty.needs_strength:
-            return "it chooses the penalty's strength (lambda1), so leave that out"
-        return None
+        return "it chooses the penalty's strength (lambda1), so leave that out"
 
 
-def first_guess(groups: tuple[Data, ...], recipe: Recipe) -> float:
-    """The strength that would just hold back chance correlations."""
-    assert recipe.weighting is not None
-    context = Context(groups, recipe.model, recipe.weighting)
-    # A concave joint penalty's strength is not its slope, and its ε carries the units.
-    concave = [t for t in recipe.penalty.terms if isinstance(t, ConcaveJointPenalty) and t.needs_strength]
-    slope = float(concave[0].with_strength(1.0).joint_slopes(np.zeros((1, 1))).max()) / 4 if concave else 1.0  # type: ignore[attr-defined]
-    return context.noise / context.typical_diagonal / slope
+def at_value(plan: Plan, value: float) -> Plan:
+    """With the one setting that was left out filled in."""
+    return with_setting(plan, searched(plan), value).replace(selector=None)
 
 
-def at_strength(recipe: Recipe, strength: float) -> Recipe:
-    return recipe.replace(penalty=recipe.penalty.with_strength(strength), selector=None)
+def reference_fit(groups: tuple[Data, ...], plan: Plan) -> Outcome:
+    """A pilot fit at the first guess, on whose weights all candidates can be judged alike."""
+    plan = at_value(plan, first_guess(groups, plan))
+    refuse_identical_columns(groups, plan)
+    return pilot(groups, plan)
 
 
-def refuse_identical_columns(groups: tuple[Data, ...], recipe: Recipe) -> None:
+def refuse_identical_columns(groups: tuple[Data, ...], plan: Plan) -> None:
     """Their edge cannot be refitted without a penalty, and it would take the place of their other edges."""
     for data in groups:
-        cost = Cost.confined(cost_of(recipe, data).allowed)
+        cost = Cost.confined(cost_of(plan, data).allowed)
         try:
-            recipe.model.check_solvable(Problem(recipe.model, data.plain_moments.scatter, cost, data.nodes))
+            plan.model.check_solvable(Problem(plan.model, data.plain_moments.scatter, cost, data.nodes))
         except NoSolutionError as error:
             if isinstance(error, IdenticalColumnsError):
-                method = "cgl" if recipe.model.ignores_level else "glasso"
+                method = "cgl" if plan.model.ignores_level else "glasso"
                 raise error.with_remedy(
                     f"use a method whose strength is given, such as {method!r} with lambda1"
                 ) from None
 
 
-def for_searching(recipe: Recipe) -> Recipe:
+def for_searching(plan: Plan) -> Plan:
     """The many trial fits need not use the solver that was asked for, if a faster one takes them."""
-    assert isinstance(recipe.solver, Solver)
-    parts, newton = (recipe.model, recipe.penalty), Newton()
-    faster = refusal_of(newton, *parts) is None and newton.speed(*parts) > recipe.solver.speed(*parts)
-    return recipe.replace(solver=newton if faster else recipe.solver, tol=max(recipe.tol, SEARCH_TOL))
+    return plan.replace(solver=plan.fastest_solver(plan.penalty) or plan.solver, tol=max(plan.tol, SEARCH_TOL))
+
+
+@attrs.frozen(eq=False)
+class Refit:
+    """A Gaussian with a graph's edges."""
+
+    precision: Floats
+    logdet: float
+    #: The parameters beside the edges' and the nodes' own.
+    extra_parameters: float
 
 
 @attrs.define
 class Path:
-    """Trial fits of one recipe to the same groups, at any strength."""
+    """Trial fits of one plan to the same groups, at any value of the setting that it leaves out."""
 
     groups: tuple[Data, ...]
-    recipe: Recipe = attrs.field(converter=for_searching)
+    recipe: Plan = attrs.field(converter=for_searching)
     start: Outcome | None = attrs.field(default=None, init=False)
 
+    @property
+    def setting(self) -> str:
+        return searched(self.recipe)
+
     def fit(self, strength: float) -> Outcome:
-        recipe = at_strength(self.recipe, strength)
-        assert recipe.weighting is not None
-        iterates = any(isinstance(data, Samples) and recipe.weighting.iterates(data) for data in self.groups)
-        if recipe.penalty.convex and not iterates:
-            self.start = settle(self.groups, recipe, self.start)
+        try:
+            plan = at_value(self.recipe, strength)
+        except SettingError as error:  # The search has left the setting's range.
+            raise NoSolutionError(str(error)) from None
+        if self.setting != STRENGTH:
+            return settle(self.groups, plan)
+        if plan.penalty.convex and not any(iterates(data, plan) for data in self.groups):
+            self.start = settle(self.groups, plan, self.start)
             return self.start
         # Any other fit depends on its start, which must therefore be the one that the final fit will have.
-        if self.start is None and recipe.model.nonnegative_edges and not recipe.penalty.convex:
-            self.start = pilot(self.groups, recipe)
-        return settle(self.groups, recipe, self.start)
+        if self.start is None and plan.model.nonnegative_edges and not plan.penalty.convex:
+            self.start = pilot(self.groups, plan)
+        return settle(self.groups, plan, self.start)
 
     def refit(self, data: Data, graph: Graph, moments: Moments) -> Point:
         """The unpenalised fit on a graph's edges. Scoring the shrunken fit instead would favour dense graphs."""
-        allowed = graph.point.parameters != 0
+        model, allowed = graph.point.model, graph.point.parameters != 0
         allowed[pair_count(len(data.nodes)) :] = True
-        if allowed.sum() > graph.pair_information * len(data.nodes) / 2 and not self.recipe.model.nonnegative_edges:
+        if allowed.sum() > np.mean(graph.information) * len(data.nodes) / 2 and not model.nonnegative_edges:
             raise NoSolutionError("There are too few rows to refit so many edges without a penalty.")
-        assert isinstance(self.recipe.solver, Solver)
-        problem = Problem(self.recipe.model, moments.scatter, Cost.confined(allowed), data.nodes)
-        solver = self.recipe.solver if self.recipe.solver.takes_edge_slopes(Sum()) else Newton()
-        return minimise(problem, solver, graph.point, self.recipe.tol)[0]
+        problem, solver = (
+            Problem(model, moments.scatter, Cost.confined(allowed), data.nodes),
+            self.recipe.fastest_solver(Sum()),
+        )
+        return minimise(problem, solver or self.recipe.solver, graph.point, self.recipe.tol)[0]
+
+    def gaussian(self, data: Data, graph: Graph, moments: Moments) -> Refit:
+        """The refit, as what it says of a row."""
+        point = self.refit(data, graph, moments)
+        precision = (loss := point.model.loss(moments.scatter)).precision(point)
+        null_space = point.model.null_space(point.n_nodes)
+        logdet = log_pseudo_determinant(precision, null_space) if point.model.has_own_loss else point.logdet
+        return Refit(precision, logdet, loss.extra_parameters(point))
 
     def is_empty(self, candidate: Candidate) -> bool:
         """Whether no stronger penalty could remove another edge."""
         model, data = self.recipe.model, self.groups[0]
-        fewest = len(data.nodes) - 1 if model.ignores_level else 0
+        fewest = model.rank(len(data.nodes)) * (model.rank(len(data.nodes)) < len(data.nodes))
         cost = Cost.laid_out(1.0, 0.0, self.recipe.edges, model, data.nodes)
         free = int(np.count_nonzero(cost.entry[: pair_count(len(data.nodes))] == 0))
-        return candidate.edges is not None and candidate.edges <= max(fewest, free) * len(self.groups)
+        least = max(fewest, free) * len(self.groups)
+        return self.setting == STRENGTH and candidate.edges is not None and candidate.edges <= least
 
 
 @attrs.define
@@ -132,9 +176,11 @@ class Trials:
     #: From a strength to the number of edges and the score, of which less is better.
     score: Callable[[float], tuple[int, float]]
     _tried: dict[float, Candidate] = attrs.Factory(dict)
+    #: Of the values that score best, the nearest to this is chosen. For a strength, that shrinks the least.
+    _preferred: float = 0.0
 
     def add(self, strength: float) -> Candidate:
-        logger.info("%s: trying the strength %.3g", self.criterion, strength)
+        logger.info("%s: trying %.3g", self.criterion, strength)
         try:
             candidate = Candidate(strength, *self.score(strength))
         except NoSolutionError as error:
@@ -149,41 +195,45 @@ class Trials:
 
     @property
     def best(self) -> Candidate:
-        """Of the candidates that score best, the one that shrinks the least."""
-        return min(reversed(self.candidates), key=loss)
+        return min(self.candidates, key=lambda each: (loss(each), abs(each.value - self._preferred)))
+
+    def width_beside_best(self, a: Candidate, b: Candidate) -> float:
+        """A promise for any score: positive for a gap beside the best that is still wide."""
+        return math.log(a.value / b.value / _CLOSE) if self.best in (a, b) else 0.0
 
     def minimise(self, path: Path, points: int, promise: Callable[[Candidate, Candidate], float]) -> Candidate:
         """Try a grid, widen it while the best lies near an end, then halve the gaps that `promise` a gain."""
         guess = first_guess(path.groups, path.recipe)
-        for strength in np.geomspace(4 * guess, guess / 2, points):
+        self._preferred = guess * (path.setting != STRENGTH)
+        for strength in np.geomspace(GRID_TOP * guess, _GRID_BOTTOM * guess, points):
             self.add(float(strength))
         while (top := self.candidates[0]).value < REACH * guess and not path.is_empty(top):
-            if top.value > 3.9 * self.best.value and loss(top) > loss(self.best):
+            if top.value > _TWO_DOUBLINGS * self.best.value and (loss(top) > loss(self.best) or self._preferred):
                 break
             self.add(2 * top.value)
         while (bottom := self.candidates[-1]).value > guess / REACH and bottom.failure is None:
             # A few more edges can lead on to a better graph, and a small graph costs little to try.
-            crowded = (bottom.edges or 0) > 1.5 * (self.best.edges or 0) + 5
-            if bottom.value < self.best.value / (1.9 if crowded else 3.9):
+            crowded = (bottom.edges or 0) > _CROWDED * (self.best.edges or 0) + _FEW_EDGES
+            if bottom.value < self.best.value / (_ONE_DOUBLING if crowded else _TWO_DOUBLINGS):
                 break
             self.add(bottom.value / 2)
         while len(self._tried) < _MOST_CANDIDATES and self.best.failure is None:
-            # In a large graph, a narrow gap away from the best is not worth a fit.
             pairs, best = itertools.pairwise(self.candidates), self.best
-            widest = 1.2 if (best.edges or 0) >= 50 else 1.001
-            gaps = [(a, b) for a, b in pairs if a.value > (1.001 if best in (a, b) else widest) * b.value]
+            widest = _NARROWEST_IF_LARGE if (best.edges or 0) >= _LARGE_GRAPH else _NARROWEST
+            gaps = [(a, b) for a, b in pairs if a.value > (_NARROWEST if best in (a, b) else widest) * b.value]
             gain, strength = max(((promise(a, b), math.sqrt(a.value * b.value)) for a, b in gaps), default=(0.0, 0.0))
             if gain <= 0:
                 break
             self.add(strength)
         return self.best
 
-    def choose(self, groups: tuple[Data, ...], recipe: Recipe, chosen: Candidate) -> Choice:
+    def choose(self, groups: tuple[Data, ...], recipe: Plan, chosen: Candidate) -> Choice:
         """The final fit starts afresh, so that the chosen recipe gives exactly this fit again."""
+        setting = searched(recipe)
         if chosen.failure is not None:
-            raise NoSolutionError(f"No strength could be chosen. {chosen.failure}")
-        recipe = at_strength(recipe, chosen.value)
-        selection = Selection(self.criterion, "strength", chosen.value, tuple(self.candidates))
+            raise NoSolutionError(f"No {setting} could be chosen. {chosen.failure}")
+        recipe = at_value(recipe, chosen.value)
+        selection = Selection(self.criterion, setting, chosen.value, tuple(self.candidates))
         return Choice(recipe, settle(groups, recipe), selection)
 
 

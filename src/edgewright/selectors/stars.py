@@ -5,16 +5,27 @@ import math
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import pair_count, pair_index
-from edgewright.core.data import Data, resample
-from edgewright.core.errors import InputError
-from edgewright.core.recipe import Recipe
-from edgewright.core.selector import Choice
-from edgewright.core.settings import setting
-from edgewright.selectors.search import REACH, Path, StrengthSelector, Trials, first_guess, loss, on_each
+from edgewright.extend import (
+    Choice,
+    Data,
+    InputError,
+    Plan,
+    kernels,
+    listing,
+    pair_count,
+    pair_index,
+    resample,
+    setting,
+)
+from edgewright.selectors.search import GRID_TOP, REACH, Path, StrengthSelector, Trials, loss, on_each
+from edgewright.selectors.tunable import STRENGTH, first_guess, left_out
 
-_STEP = 1.5
+#: The strength falls by this factor, to at most this part of its first guess, and is then found to within this ratio.
+_STEP, _WEAKEST, _PRECISION = 1.5, 1 / 100, 1.06
+#: The paper's subsamples have 10√n rows. For a small table, huge takes 80% of them.
+_ROOT_ROWS, _MOST_SHARE, _FEWEST_ROWS = 10, 0.8, 5
+#: An edge that is still unsettled at this tolerance is too weak to matter to a mean over all pairs.
+_ROUGH_TOL = 2e-3
 
 
 @attrs.frozen
@@ -30,19 +41,20 @@ class StARS(StrengthSelector):
     subsamples: int = setting(20, low=2, whole=True)
     seed: int = setting(0, whole=True)
 
-    def refusal(self, recipe: Recipe, has_rows: bool) -> str | None:
+    def refusal(self, recipe: Plan, has_rows: bool) -> str | None:
+        if others := set(left_out(recipe)) - {STRENGTH}:
+            return f"it only chooses a strength, so give {listing(others)}"
         return super().refusal(recipe, has_rows) if has_rows else "it draws rows, and a covariance has none"
 
-    def select(self, groups: tuple[Data, ...], recipe: Recipe) -> Choice:
+    def select(self, groups: tuple[Data, ...], recipe: Plan) -> Choice:
         rng, p = np.random.default_rng(self.seed), len(groups[0].nodes)
-        # An edge that is still unsettled at this tolerance is too weak to matter to a mean over all pairs.
-        rough = recipe.replace(tol=max(recipe.tol, 2e-3))
+        rough = recipe.replace(tol=max(recipe.tol, _ROUGH_TOL))
         sizes = [int(data.n_samples) for data in groups]
-        if min(sizes) < 5:
-            raise InputError(f"StARS needs at least 5 rows, not {min(sizes)}.")
+        if min(sizes) < _FEWEST_ROWS:
+            raise InputError(f"StARS needs at least {_FEWEST_ROWS} rows, not {min(sizes)}.")
         draws = []
         for _ in range(self.subsamples):
-            rows = [rng.choice(n, int(min(10 * math.sqrt(n), 0.8 * n)), replace=False) for n in sizes]
+            rows = [rng.choice(n, int(min(_ROOT_ROWS * math.sqrt(n), _MOST_SHARE * n)), replace=False) for n in sizes]
             subsamples, columns = resample(groups, rows)
             draws.append((Path(subsamples, rough), columns))
 
@@ -58,14 +70,14 @@ class StARS(StrengthSelector):
         trials, whole = Trials("StARS", score), Path(groups, recipe)
         guess = first_guess(draws[0][0].groups, recipe)
         # A nearly complete graph is stable too, so the search comes down from the sparsest one.
-        stable = trials.add(4 * guess)
+        stable = trials.add(GRID_TOP * guess)
         while stable.value < REACH * guess and not whole.is_empty(stable):
             stable = trials.add(2 * stable.value)
             if recipe.model.ignores_level and loss(stable) <= self.beta:
                 break
         # In a small graph, the first real edges alone pass β as they enter. Stability may return once they are in.
         candidate = trials.candidates[-1]
-        while candidate.value > guess / 100 and candidate.edges is not None:
+        while candidate.value > _WEAKEST * guess and candidate.edges is not None:
             if loss(candidate) > self.beta and candidate.edges >= p * len(groups):
                 break
             candidate = trials.add(candidate.value / _STEP)
@@ -75,7 +87,7 @@ class StARS(StrengthSelector):
         )
         place = max((k for k in range(end) if loss(tried[k]) <= self.beta), default=0)
         stable, candidate = tried[place], tried[min(place + 1, len(tried) - 1)]
-        while candidate.value * 1.06 < stable.value:
+        while candidate.value * _PRECISION < stable.value:
             middle = trials.add(math.sqrt(stable.value * candidate.value))
             stable, candidate = (middle, candidate) if loss(middle) <= self.beta else (stable, middle)
         return trials.choose(groups, recipe, stable)

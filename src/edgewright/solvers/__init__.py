@@ -1,7 +1,6 @@
 """How is one penalised log-determinant problem minimised?"""
 
-from edgewright.core.joint import JointProblem
-from edgewright.core.solver import Solver
+from edgewright.extend import JointProblem, Solver
 from edgewright.solvers.glasso import Glasso
 from edgewright.solvers.newton import Newton
 from edgewright.solvers.primal_dual import PrimalDual

@@ -6,21 +6,39 @@ import time
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Floats, Indices, pair_count, pair_index
-from edgewright.core.model import Model, StencilModel
-from edgewright.core.penalty import Penalty
-from edgewright.core.point import Point
-from edgewright.core.problem import Problem
-from edgewright.core.settings import setting
-from edgewright.core.solver import Solver
+from edgewright.extend import (
+    Floats,
+    Indices,
+    Model,
+    Penalty,
+    Point,
+    Problem,
+    Solver,
+    StencilModel,
+    kernels,
+    pair_count,
+    pair_index,
+    setting,
+)
 from edgewright.solvers.newton import Newton
 
 logger = logging.getLogger("edgewright")
 
 #: The smallest change in W that single precision, and double precision, can resolve.
 _RESOLUTION = {np.float32: 2e-6, np.float64: 1e-14}
-_OVER_RELAXATION = 1.2
+#: Successive over-relaxation starts here, and while sweeps crawl goes this part of the way to its limit, short of 2.
+_OVER_RELAXATION, _MOST_RELAXATION, _RELAXATION_STEP = 1.2, 1.9, 1 / 8
+#: After so many sweeps they crawl if each leaves this share of the change, and more than the best rate ω − 1 allows,
+#: with a margin. They diverge if it grows by this factor.
+_FIRST_SWEEPS, _CRAWL, _RATE_MARGIN, _DIVERGING = 4, 0.7, 0.15, 1.5
+#: A fit to a looser tolerance than this is visibly order-dependent.
+_ROUGH = 1e-3
+#: Single precision gets this many sweeps. A column's lasso is solved to a share of the last change, of at most this.
+_QUICK_SWEEPS, _INNER_SHARES, _LARGEST_CHANGE = 40, {np.float32: 0.02, np.float64: 1e-4}, 0.03
+#: A target is tightened by at most this factor at a time, and a warm start goes at least this part of its way.
+_TIGHTEST, _LEAST_MOVE = 1e-3, 1e-9
+#: A sweep of this many seconds is worth making stoppable.
+_SLOW_SWEEP = 0.03
 
 
 @attrs.frozen
@@ -47,7 +65,7 @@ class Glasso(Solver):
         if start is not None and problem.residual(start) <= tol:
             return start
         # A rough solution depends on the order of the sweeps, which must then not depend on that of the columns.
-        rough = tol > 1e-3 or problem.cost.has_ridge
+        rough = tol > _ROUGH or problem.cost.has_ridge
         best, order = start, problem.node_order if rough else np.arange(problem.n_nodes)
         for real, bold in (np.float32, True), (np.float64, True), (np.float64, False):
             descent, target = _Descent(problem, best, real, order), tol
@@ -58,7 +76,7 @@ class Glasso(Solver):
                     return point
                 best = point if point.feasible else best
                 # The recovered Θ magnifies what is left of the change in W, by a factor that has now been seen.
-                target = min(target, descent.change) * max(0.5 * tol / residual, 0.001)
+                target = min(target, descent.change) * max(tol / residual / 2, _TIGHTEST)
         if descent.change < np.inf and (point := descent.point()).feasible:
             best = point
         # Θ can be too ill-conditioned to recover from W. Newton's steps on Θ itself finish, if there is an end.
@@ -113,7 +131,7 @@ class _Descent:
         else:
             # Clipping can lose definiteness. Going part of the way from S to a definite matrix cannot.
             outside = (gaps < -bounds) | (gaps > highest)
-            block.covariance += max((bounds[outside] / np.abs(gaps[outside])).min(initial=1.0), 1e-9) * gaps
+            block.covariance += max((bounds[outside] / np.abs(gaps[outside])).min(initial=1.0), _LEAST_MOVE) * gaps
 
     @property
     def change(self) -> float:
@@ -125,17 +143,17 @@ class _Descent:
         careful = self.real is np.float64
         for block in self.blocks:
             while block.sweeps == 0 or target < block.change < np.inf:
-                if block.sweeps >= min(max_sweeps, max_sweeps if careful else 40):
+                if block.sweeps >= min(max_sweeps, max_sweeps if careful else _QUICK_SWEEPS):
                     return False
                 # A fixed, loose inner tolerance is what loses definiteness, so it follows the outer change.
-                inner = max(min(block.change, 0.03) * (1e-4 if careful else 0.02), _RESOLUTION[self.real] / 10)
+                inner = max(min(block.change, _LARGEST_CHANGE) * _INNER_SHARES[self.real], _RESOLUTION[self.real] / 10)
                 relaxation, last = block.relaxation if bold else 1.0, block.change
                 given = block.scatter, block.slopes, block.ridge, positive
                 state = block.covariance, block.coefficients, block.pivots
                 # Being stoppable would add a tenth to a quick sweep, and one quick sweep is followed by another.
                 size, began = len(block.nodes) * block.slow, time.perf_counter()
                 block.change = kernels.stoppable(kernels.blocks.glasso_sweep, size, *given, *state, inner, relaxation)
-                block.slow = time.perf_counter() - began > 0.03
+                block.slow = time.perf_counter() - began > _SLOW_SWEEP
                 block.sweeps += 1
                 block.adapt(last)
                 logger.debug("Glasso sweep %d: change %.1e", block.sweeps, block.change)
@@ -171,10 +189,12 @@ class _Block:
 
     def adapt(self, last_change: float) -> None:
         """Overshoot more while the sweeps crawl, as they do on long chains of close correlations."""
-        if self.sweeps == 1 or self.change > 1.5 * last_change:
+        if self.sweeps == 1 or self.change > _DIVERGING * last_change:
             self.relaxation = _OVER_RELAXATION
-        elif self.sweeps > 4 and self.change > max(0.7, self.relaxation - 0.85) * last_change:
-            self.relaxation += (1.9 - self.relaxation) / 8
+        elif (
+            self.sweeps > _FIRST_SWEEPS and self.change > max(_CRAWL, self.relaxation - 1 + _RATE_MARGIN) * last_change
+        ):
+            self.relaxation += (_MOST_RELAXATION - self.relaxation) * _RELAXATION_STEP
 
     def part(self, nodes: Indices) -> "_Block":
         if np.array_equal(nodes, self.nodes):

@@ -6,14 +6,20 @@ import math
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Floats, Indices
-from edgewright.core.model import Model, StencilModel
-from edgewright.core.penalty import Penalty
-from edgewright.core.point import Point
-from edgewright.core.problem import Problem
-from edgewright.core.settings import setting
-from edgewright.core.solver import Solver
+from edgewright.extend import (
+    Floats,
+    Indices,
+    JointProblem,
+    Model,
+    Penalty,
+    Point,
+    Problem,
+    Solver,
+    StencilModel,
+    kernels,
+    line_search,
+    setting,
+)
 
 logger = logging.getLogger("edgewright")
 
@@ -23,6 +29,17 @@ _MAX_SWEEPS = 20
 _OVER_RELAXATION = 1.35
 #: The most parameters for which the Hessian is ever formed.
 _MAX_DIRECT = 5000
+#: An exact solve on m parameters costs about as much as this many sweeps plus m²/(this·p) more, as measured.
+_DIRECT_OVERHEAD, _DIRECT_SPEED = 3 * _MAX_SWEEPS, 10
+#: A step gets one more sweep for each so many that fell short, and a last resort gets this many.
+_PATIENCE, _LAST_SWEEPS = 8, 200
+#: The quadratic model is solved to min(this, √r) times the residual r, which converges superlinearly (Dembo,
+#: Eisenstat and Steihaug, 1982). An exact solve, or a last resort, goes to the second share.
+_FORCING, _EXACT_SHARE = 0.2, 0.1
+#: Below this curvature, single precision would keep fewer than four digits of it.
+_LEAST_SINGLE = 1e-3
+#: Rows are padded to whole vector registers, and from this length on so that columns do not clash in the cache.
+_LANES, _LONG_ROW, _CACHE_LINE = 32, 256, 64
 
 
 @attrs.frozen
@@ -31,11 +48,12 @@ class Newton(Solver):
 
     The step is confined to the current edges and each node's worst violators. Coordinate descent finds it at a cost
     of O(p) for each edge, in single precision where that is safe. The gradient and the residual stay in double.
+    For a model with a loss of its own, the log-determinant still gives the curvature, so its matrix must be definite.
     """
 
     max_steps: int = setting(500, low=1, whole=True)
 
-    takes_concave = True
+    takes_concave = takes_any_loss = True
 
     def refusal(self, model: Model, penalty: Penalty) -> str | None:
         return None if isinstance(model, StencilModel) else "it needs a StencilModel"
@@ -54,18 +72,22 @@ class Newton(Solver):
             index = problem.working_set(point, violations, _VIOLATORS_PER_NODE, tol / 2)
             del violations
             model, better = _QuadraticModel(problem, point, index), None
-            # A concave penalty can leave a long, nearly flat valley, along which it pays to lengthen the step.
-            creeping = problem.cost.shape is not None and residual > 0.5 * previous
+            # A concave penalty, or a flatter loss, can leave a long valley, along which it pays to lengthen the step.
+            creeping = (problem.cost.shape is not None or problem.model.has_own_loss) and residual > previous / 2
             # Sweeps crawl on an ill-conditioned model. They give way once they have cost as much as solving it exactly.
             can_form = len(index) <= _MAX_DIRECT
-            if not can_form or wasted < 3 * _MAX_SWEEPS + len(index) ** 2 / (10 * problem.n_nodes):
-                sweeps = _MAX_SWEEPS + wasted // 8
-                values, solved = model.descend(max(0.5 * tol, residual * min(0.2, residual**0.5)), sweeps)
+            if not can_form or wasted < _DIRECT_OVERHEAD + len(index) ** 2 / (_DIRECT_SPEED * problem.n_nodes):
+                sweeps = _MAX_SWEEPS + wasted // _PATIENCE
+                values, solved = model.descend(max(tol / 2, residual * min(_FORCING, math.sqrt(residual))), sweeps)
                 wasted += 0 if solved else sweeps
                 better = _line_search(problem, point, index, values, creeping)
             if better is None:
                 # With its slopes held, even a concave penalty is sure to give a direction of descent.
-                values = model.solve(0.1 * tol) if can_form else model.descend(0.1 * residual, 200, hold=True)[0]
+                values = (
+                    model.solve(_EXACT_SHARE * tol)
+                    if can_form
+                    else model.descend(_EXACT_SHARE * residual, _LAST_SWEEPS, hold=True)[0]
+                )
                 if (better := _line_search(problem, point, index, values, creeping)) is None:
                     break
             # The model holds the old inverse, which must go before the new one is made.
@@ -91,7 +113,7 @@ class _QuadraticModel:
         self.node_units = problem.model.units(self.inverse.diagonal())
         self.units = self.node_units[self.heads] * self.node_units[self.tails]
         self.values = point.parameters[self.index] * self.units
-        self.gradient = (problem.linear[self.index] - point.fitted[self.index]) / self.units
+        self.gradient = problem.loss.gradient(point, self.index) / self.units
         self.ridge = problem.cost.ridge[self.index] / self.units**2
         self.nonnegative = problem.nonnegative[self.index]
         self.scale = problem.scale[self.index] / self.units
@@ -102,8 +124,7 @@ class _QuadraticModel:
         """Coordinate descent, with a concave penalty majorised afresh after each sweep. Say whether it got there."""
         real = precision_for(self.curvature)
         p = len(self.inverse)
-        # Rows are padded to whole vector registers, and long ones so that columns do not clash in the cache.
-        inverse, product = _aligned_zeros((2, p, -(-p // 32) * 32 | 32 * (p > 256)), real)
+        inverse, product = _aligned_zeros((2, p, -(-p // _LANES) * _LANES | _LANES * (p > _LONG_ROW)), real)
         kernels.pairs.rescale(self.inverse, 1 / self.node_units, inverse)
         diagonal, curvature = np.zeros(inverse.shape[1], real), self.curvature / _OVER_RELAXATION
         values, slopes = self.values.copy(), self._slopes(self.values)
@@ -111,7 +132,7 @@ class _QuadraticModel:
         for seed in range(max_sweeps):
             kernels.newton.sweep(
                 inverse, product, diagonal, self.heads, self.tails, *self.stencil, self.gradient, curvature,
-                self.ridge, slopes, self.nonnegative, self.scale, values, unrest, 0.5 * tol, seed,
+                self.ridge, slopes, self.nonnegative, self.scale, values, unrest, tol / 2, seed,
             )  # fmt: skip
             if (worst := unrest.max()) <= tol:
                 break
@@ -147,37 +168,15 @@ class _QuadraticModel:
 
 def precision_for(curvatures: Floats) -> type[np.floating]:
     """Curvatures far below 1 come from differences of large entries, which single precision would lose."""
-    return np.float32 if curvatures.min() > 1e-3 else np.float64
+    return np.float32 if curvatures.min() > _LEAST_SINGLE else np.float64
 
 
 def _aligned_zeros(shape: tuple[int, ...], real: type[np.floating]) -> Floats:
-    buffer = np.zeros(math.prod(shape) + 16, real)
-    skip = -buffer.ctypes.data % 64 // buffer.itemsize
+    buffer = np.zeros(math.prod(shape) + _CACHE_LINE, real)
+    skip = -buffer.ctypes.data % _CACHE_LINE // buffer.itemsize
     return buffer[skip : skip + math.prod(shape)].reshape(shape)
 
 
 def _line_search(problem: Problem, point: Point, index: Indices, target: Floats, extend: bool) -> Point | None:
-    """Backtrack from the full step, or go beyond it. The Cholesky factorisation is the test of feasibility."""
-    current, objective = point.parameters[index], problem.objective(point)
-    slope = (problem.linear[index] - point.fitted[index]) @ (target - current)
-    expected = slope + problem.cost.value(index, target) - problem.cost.value(index, current)
-    # Near the minimum, the gain is smaller than the objective's rounding error.
-    noise = 1e-14 * (problem.scale[index] @ np.abs(current) + abs(point.logdet))
-    if not expected <= noise or np.array_equal(target, current):
-        return None
-
-    def moved(length: float) -> tuple[Point, float]:
-        values = length * target + (1 - length) * current
-        parameters = np.zeros(len(point.parameters))
-        parameters[index] = values if length <= 1 else np.where(values * target > 0, values, 0.0)
-        trial = problem.point(parameters)
-        return trial, problem.objective(trial)
-
-    length = 1.0
-    while (best := moved(length))[1] > objective + 0.05 * length * expected + noise:
-        del best
-        if (length := length / 2) < 1e-9:
-            return None
-    while extend and 1 <= length < 1000 and (further := moved(length := 2 * length))[1] < best[1] - noise:
-        best = further
-    return best[0]
+    found = line_search(JointProblem([problem], None), [point], index, target[None], extend)
+    return found[0] if found else None

@@ -6,17 +6,20 @@ import attrs
 import numpy as np
 from scipy.linalg import lapack
 
-from edgewright.core.arrays import Floats, Indices
-from edgewright.core.errors import SettingError
-from edgewright.core.point import Point
-from edgewright.core.problem import Problem
-from edgewright.core.settings import setting
-from edgewright.core.solver import Solver
+from edgewright.extend import Floats, Indices, Point, Problem, SettingError, Solver, setting
 
 logger = logging.getLogger("edgewright")
 
-_EPOCH = 12
-_SIGMA = 0.3
+#: The iterations between two checks, each of which costs an eigendecomposition, and the dual step that suits so many.
+_EPOCH, _SIGMA = 12, 0.3
+_SHORTEST_EPOCH, _LONGEST_EPOCH = _EPOCH // 3, 100 * _EPOCH
+#: An epoch that leaves this share of the residual is lengthened. One that fails has its steps cut, down to the least.
+_SLOW, _CUT, _LEAST_STEP = 0.3, 4, 1e-9
+_VIOLATORS_PER_NODE = 6
+#: The power iterations for a norm, and the margin for approaching it from below.
+_POWER_STEPS, _NORM_MARGIN = 8, 1.05
+#: The objective's relative rounding error, and the largest entry whose square is safely finite.
+_ROUNDING, _LARGEST = 1e-13, 1e140
 
 
 @attrs.frozen
@@ -63,15 +66,15 @@ class PrimalDual(Solver):
         return point
 
     def _adaptive(self, problem: Problem, point: Point, tol: float) -> Point:
-        length, caution, count = _EPOCH // 3, 1.0, 0
-        while count < self.max_iterations and caution > 1e-9:
+        length, caution, count = _SHORTEST_EPOCH, 1.0, 0
+        while count < self.max_iterations and caution > _LEAST_STEP:
             violations = problem.violations(point)
             residual = float(violations.max())
             logger.debug("PD-MC iteration %d: residual %.1e", count, residual)
             if residual <= tol:
                 break
             values, vectors = _spectrum(point)
-            index = problem.working_set(point, violations, 6, tol / 2)
+            index = problem.working_set(point, violations, _VIOLATORS_PER_NODE, tol / 2)
             splitting = _Splitting(
                 problem, index, vectors / np.sqrt(values), point.parameters[index], -np.eye(len(values))
             )
@@ -82,12 +85,12 @@ class PrimalDual(Solver):
             trial = splitting.run(min(length, self.max_iterations - count), tau, sigma, self.rho)
             count += length
             objective = problem.objective(point)
-            if trial is None or not problem.objective(trial) <= objective + 1e-13 * (abs(objective) + len(index)):
-                length, caution = (length // 2, caution) if length > _EPOCH // 3 else (length, caution / 4)
+            if trial is None or not problem.objective(trial) <= objective + _ROUNDING * (abs(objective) + len(index)):
+                length, caution = (length // 2, caution) if length > _SHORTEST_EPOCH else (length, caution / _CUT)
                 continue
             point, caution = trial, min(1.0, 2 * caution)
-            if problem.residual(point) > 0.3 * residual:
-                length = min(length + (length + 1) // 2, 100 * _EPOCH)
+            if problem.residual(point) > _SLOW * residual:
+                length = min(length + (length + 1) // 2, _LONGEST_EPOCH)
         return point
 
 
@@ -123,7 +126,7 @@ class _Splitting:
             sizes = np.where(nonnegative, moved, np.abs(moved)) - tau * problem.cost.slopes(index, self.values)
             values = np.sign(moved) * np.maximum(sizes, 0.0)
             shifted = self.dual / sigma + self._forward(2 * values - self.values)
-            if not np.abs(shifted).max() < 1e140:
+            if not np.abs(shifted).max() < _LARGEST:
                 return None
             dual = sigma * (shifted - prox_logdet(shifted, 1 / sigma))
             self.values = rho * values + (1 - rho) * self.values
@@ -131,14 +134,14 @@ class _Splitting:
         return problem.point(self._spread(values))
 
     def norm(self, diagonal: Floats) -> float:
-        """‖K D^(−1/2)‖², by power iteration, with a margin since that approaches it from below."""
+        """‖K D^(−1/2)‖², by power iteration."""
         roots = np.sqrt(diagonal)
         # The current signs make a start that leans towards the stiffest direction, whatever the order of the nodes.
         vector, norm = np.where(self.values < 0, -1.0, 1.0), 1.0
-        for _ in range(8):
+        for _ in range(_POWER_STEPS):
             vector = self._backward(self._forward(vector / np.linalg.norm(vector) / roots)) / roots
             norm = float(np.linalg.norm(vector))
-        return 1.05 * norm
+        return _NORM_MARGIN * norm
 
     def smoothness(self) -> Floats:
         """What the ridge adds to 1/τ. The concave part needs nothing, since its majoriser is linear."""

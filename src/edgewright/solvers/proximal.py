@@ -7,18 +7,32 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Floats, Indices, pair_count
-from edgewright.core.joint import JointProblem
-from edgewright.core.model import Model, StencilModel
-from edgewright.core.penalty import Penalty
-from edgewright.core.point import Point
-from edgewright.core.problem import Problem
+from edgewright.extend import (
+    Floats,
+    Indices,
+    JointProblem,
+    Model,
+    Penalty,
+    Point,
+    Problem,
+    StencilModel,
+    kernels,
+    line_search,
+    working_set,
+)
 from edgewright.solvers.newton import Newton, precision_for
 
 logger = logging.getLogger("edgewright")
 
 _MAX_INNER = 1000
+#: Each node brings this many violators into a step, and one more for each so many edges that it has.
+_VIOLATORS, _EDGES_PER_VIOLATOR = 5, 4
+#: As for Newton, but FISTA's steps understate what is left.
+_FORCING, _INNER_SHARE = 0.15, 0.3
+#: An edge at zero stays there for this step unless its gradient is this share of its slope.
+_NEARLY_ACTIVE = 0.8
+#: FISTA's bound on the curvature is raised past what a step needed, and otherwise decays (Scheinberg and others, 2014).
+_RAISE, _DECAY = 1.3, 0.97
 
 
 @attrs.frozen
@@ -44,13 +58,10 @@ class Proximal(Newton):
             logger.debug("Proximal Newton step %d: residual %.1e", count, residual)
             if residual <= tol:
                 break
-            chosen = np.zeros(len(violations), bool)
-            violations[support] = 0.0
-            kernels.pairs.best_per_node(violations, p, 5 + len(support) // (4 * p), tol / 2, chosen)
-            chosen[support] = chosen[pair_count(p) :] = True
-            model = _JointModel(joint, points, np.flatnonzero(chosen))
-            target, stiffness = model.minimise(max(0.3 * tol, residual * min(0.15, residual**0.5)), stiffness)
-            if (better := model.line_search(target)) is None:
+            index = working_set(violations, support, p, _VIOLATORS + len(support) // (_EDGES_PER_VIOLATOR * p), tol / 2)
+            inner = max(_INNER_SHARE * tol, residual * min(_FORCING, math.sqrt(residual)))
+            target, stiffness = _JointModel(joint, points, index).minimise(inner, stiffness)
+            if (better := line_search(joint, points, index, target, joint.pooled.model.has_own_loss)) is None:
                 break
             points = better
         return points
@@ -87,11 +98,11 @@ class _JointModel:
         self.joint, self.points, self.index = joint, points, index
         pairs, cost = list(zip(joint.problems, points, strict=True)), joint.problems[0].cost
         self.values, self.ridge = np.array([point.parameters[index] for point in points]), cost.ridge[index]
-        self.gradient = np.array([problem.linear[index] - point.fitted[index] for problem, point in pairs])
+        self.gradient = np.array([problem.loss.gradient(point, index) for problem, point in pairs])
         self.gradient += self.ridge * self.values
         self.slopes = np.array([cost.slopes(index, values) for values in self.values])
         # With many groups, most lack most of the working set's edges, and have no pull towards them either.
-        live = (self.values != 0) | (np.abs(self.gradient) >= 0.8 * self.slopes)
+        live = (self.values != 0) | (np.abs(self.gradient) >= _NEARLY_ACTIVE * self.slopes)
         live |= joint.coupling is not None and joint.coupling.penalty.needs_even_shrinkage
         self.bounds = np.where(live, self.slopes, np.inf)
         self.curvatures = [
@@ -112,8 +123,8 @@ class _JointModel:
             bend = (
                 np.array([each.times(row) for each, row in zip(self.curvatures, move, strict=True)]) + self.ridge * move
             )
-            if (needed := np.vdot(move, bend) / max(np.vdot(move, move * diagonal), 1e-300)) > stiffness:
-                stiffness = 1.3 * float(needed)
+            if (needed := np.vdot(move, bend) / max(np.vdot(move, move * diagonal), np.finfo(float).tiny)) > stiffness:
+                stiffness = _RAISE * float(needed)
                 continue
             if np.abs(move / steps / scale).max() <= tol:
                 return new, stiffness
@@ -121,22 +132,5 @@ class _JointModel:
             following = (1 + math.sqrt(1 + 4 * momentum**2)) / 2
             share, new_pull = (momentum - 1) / following, pull_ahead + bend
             ahead, pull_ahead = new + share * (new - values), new_pull + share * (new_pull - pull)
-            values, pull, momentum, stiffness = new, new_pull, following, 0.97 * stiffness
+            values, pull, momentum, stiffness = new, new_pull, following, _DECAY * stiffness
         return values, stiffness
-
-    def line_search(self, target: Floats) -> list[Point] | None:
-        joint, index, objective = self.joint, self.index, self.joint.objective(self.points)
-        expected = np.vdot(self.gradient, target - self.values) + np.vdot(
-            self.slopes, np.abs(target) - np.abs(self.values)
-        )
-        expected += joint.coupling_value(index, target) - joint.coupling_value(index, self.values)
-        noise = 1e-14 * (
-            np.abs(self.values * joint.scale[index]).sum() + sum(abs(point.logdet) for point in self.points)
-        )
-        for length in 0.5 ** np.arange(30 if expected <= noise and (target != self.values).any() else 0):
-            parameters = np.zeros((len(self.points), len(joint.scale)))
-            parameters[:, index] = length * target + (1 - length) * self.values
-            trial = [problem.point(row) for problem, row in zip(joint.problems, parameters, strict=True)]
-            if joint.objective(trial) <= objective + 0.05 * length * expected + noise:
-                return trial
-        return None

@@ -5,15 +5,12 @@ import logging
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.model import Model, StencilModel
-from edgewright.core.penalty import Penalty
-from edgewright.core.point import Point
-from edgewright.core.problem import Problem
-from edgewright.core.settings import setting
-from edgewright.core.solver import Solver
+from edgewright.extend import Model, Penalty, Point, Problem, Solver, StencilModel, kernels, setting
 
 logger = logging.getLogger("edgewright")
+
+#: A sweep visits the nodes with this share of the worst violation, and solves each to that share of it.
+_VISITED, _INNER_SHARE = 0.1, 0.01
 
 
 @attrs.frozen
@@ -48,10 +45,10 @@ class QP(Solver):
             logger.debug("QP sweep %d: residual %.1e", count, residual)
             if residual <= tol:
                 break
-            inner = min(residual, 1.0) / 100 * float(np.min(problem.scale / point.fitted).clip(max=1.0))
+            inner = min(residual, 1.0) * _INNER_SHARE * float(np.min(problem.scale / point.fitted).clip(max=1.0))
             # Only nodes with a sizeable violation are visited, in a fresh order, since a fixed one converges slowly.
             visit = np.zeros(p, bool)
-            visit[np.concatenate(kernels.pairs.ends_of(np.flatnonzero(violations > 0.1 * residual), p))] = True
+            visit[np.concatenate(kernels.pairs.ends_of(np.flatnonzero(violations > _VISITED * residual), p))] = True
             order = shuffler.permutation(problem.node_order[visit[problem.node_order]])
             given = point.inverse.copy(), costs, ridge, weights, order, inner
             kernels.stoppable(kernels.blocks.laplacian_sweep, p, *given)

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from edgewright.hooks import hookimpl
+from edgewright.registry.hooks import hookimpl
 from edgewright.study import contamination, graphs, metrics
 
 if TYPE_CHECKING:
-    from edgewright.registry import Registry
+    from edgewright.registry.names import Registry
 
 
 @hookimpl

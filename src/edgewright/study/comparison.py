@@ -9,9 +9,9 @@ import pandas as pd
 
 from edgewright.io.output_folder import OutputFolder, starts_with
 from edgewright.io.write import write_csv
+from edgewright.registry.versions import versions
 from edgewright.study.design import MEASURES, Design
 from edgewright.study.summary import AXES, latex, markdown, summarise
-from edgewright.versions import versions
 
 #: Of the record, and of the tables beside it.
 FORMAT = 1

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from edgewright.core.arrays import Flags, Floats
-from edgewright.core.settings import check_number
+from edgewright.numerics.arrays import Flags, Floats
+from edgewright.settings import check_number
 
 REGISTERED = ("none", "shift", "level", "cluster", "wide", "stuck", "cells", "gaps", "heavy_tails")
 Spoiled = tuple[Floats, Flags | None]

@@ -7,12 +7,13 @@ from typing import Any
 
 import attrs
 
-from edgewright.composing import read_toml
-from edgewright.core.edges import RULES
-from edgewright.core.errors import SettingError, listing, unknown
 from edgewright.core.recipe import Recipe
-from edgewright.planning import plan
-from edgewright.registry import get_registry
+from edgewright.data.edge_rules import RULES
+from edgewright.errors import SettingError, listing, unknown
+from edgewright.fitting.planning import as_recipe, plan
+from edgewright.recipes.composing import read_toml
+from edgewright.registry.names import get_registry
+from edgewright.selectors import External
 from edgewright.study.draws import HELD_OUT, TRUE_EDGES, TRUE_MATRIX
 from edgewright.study.grids import as_list, combinations
 from edgewright.study.metrics import HIGHER_IS_BETTER, LOWER_IS_BETTER
@@ -57,7 +58,8 @@ class Contestant:
     def tuning(self) -> str:
         if self.goal:
             return f"tuned for {self.goal[0]}"
-        return "self-tuned" if self.candidates[0].recipe.selector else "fixed"
+        selector = self.candidates[0].recipe.selector
+        return "external" if isinstance(selector, External) else "self-tuned" if selector else "fixed"
 
 
 def _flattened(grid: Mapping[str, Any]) -> dict[str, Any]:
@@ -95,6 +97,8 @@ def contestants_of(
     if isinstance(data.get("method"), str):
         entry = get_registry().find("method", data["method"])
         label = label or (entry.full_name if ":" in data["method"] else entry.name)
+    if isinstance(data.get("method"), External):
+        label = label or data["method"].label
     if grid is None and goals:
         raise SettingError("minimise and maximise go with tune, which lists the values to try.")
     if grid is not None and (not isinstance(grid, Mapping) or not grid):
@@ -104,7 +108,9 @@ def contestants_of(
         raise SettingError(f"To try several values of {listed[0]}, write tune = {{ {listed[0]} = [...] }}.")
     if twice := data.keys() & (grid or {}).keys():
         raise SettingError(f"{listing(twice)} is both given and tuned.")
-    candidates = tuple(Candidate(point, plan(data, point, has_rows=True)) for point in combinations(grid or {}))
+    candidates = tuple(
+        Candidate(point, as_recipe(plan(data, point, has_rows=True))) for point in combinations(grid or {})
+    )
     if not isinstance(label, str):
         raise SettingError('A recipe of your own needs a label, as in label = "mine".')
     usual = [goal for goal in (("relative_error", 1), ("f_score", -1)) if goal[0] not in blind]

@@ -11,10 +11,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edgewright.composing import read_toml
-from edgewright.core.errors import SettingError, listing, unknown
-from edgewright.core.settings import check_number
-from edgewright.registry import BUILT_IN, get_registry
+from edgewright.errors import SettingError, listing, unknown
+from edgewright.recipes.composing import read_toml
+from edgewright.registry.names import BUILT_IN, get_registry
+from edgewright.settings import check_number
 from edgewright.study.contestants import NEEDS, Contestant, contestants_of
 from edgewright.study.draws import Call, Generated, Group, Observed, Scenario, spoil
 from edgewright.study.grids import as_list, check_count, combinations
@@ -163,7 +163,7 @@ def _sized(item: Any, description: Mapping[str, Any], path_of: Callable[[object]
         raise SettingError("A generated graph needs the key samples or samples_per_node, at the top of the study.")
     else:
         generated = map(Generated, _calls("generator", item))
-        sources = [(each, each.truths(np.random.default_rng(0)).shape[1]) for each in generated]
+        sources = [(each, len(each.worlds(np.random.default_rng(0))[0].truth)) for each in generated]
     sized = []
     for (source, nodes), point in itertools.product(sources, combinations({keys[0]: description[keys[0]]})):
         check_number(keys[0], size := point[keys[0]], above=True, whole=keys[0] == "samples")

@@ -8,9 +8,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Flags, Floats
-from edgewright.core.errors import PartError
-from edgewright.study.metrics import spectrum
+from edgewright.errors import PartError
+from edgewright.numerics.arrays import Flags, Floats
+from edgewright.study.world import World, worlds_of
 
 TRUE_MATRIX, TRUE_EDGES, HELD_OUT = "a generated graph", "known edges", "held-out rows"
 
@@ -49,7 +49,7 @@ class Group:
 
 @attrs.frozen(eq=False)
 class Generated:
-    """Gaussian rows from a random graph."""
+    """Rows from a random graph."""
 
     generator: Call
 
@@ -63,26 +63,11 @@ class Generated:
     def seed(self) -> object:
         return self.generator.seed
 
-    def truths(self, rng: np.random.Generator) -> Floats:
-        """The true matrix of each group."""
-        truths = np.asarray(self.generator.function(rng=rng, **self.generator.settings), float)
-        truths = truths[None] if truths.ndim == 2 else truths
-        square = truths.ndim == 3 and truths.shape[1] == truths.shape[2] > 1
-        if not square or not np.allclose(truths, truths.mT) or np.linalg.eigvalsh(truths).min() < -1e-9 * truths.max():
-            raise PartError(
-                f"The generator {self.generator.name!r} must return a symmetric, semidefinite matrix, or several."
-            )
-        return truths
+    def worlds(self, rng: np.random.Generator) -> list[World]:
+        return worlds_of(self.generator.name, self.generator.function(rng=rng, **self.generator.settings))
 
     def groups(self, samples: int | None, graph_rng: np.random.Generator, rng: np.random.Generator) -> list[Group]:
-        assert samples is not None
-        groups = []
-        for truth in self.truths(graph_rng):
-            values, vectors = spectrum(truth)
-            # The symmetric root does not depend on the signs that LAPACK gives the eigenvectors.
-            root = vectors / np.sqrt(values) @ vectors.T
-            groups.append(Group(rng.standard_normal((samples, len(truth))) @ root, {"truth": truth}))
-        return groups
+        return [Group(world.draw(samples or 0, rng), {"truth": world.truth}) for world in self.worlds(graph_rng)]
 
 
 @attrs.frozen(eq=False)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from edgewright.core.settings import fields_of
+from edgewright.settings import fields_of
 
 #: Stands in for code whose source cannot be read, so that its results are reused by this process alone.
 _THIS_PROCESS = uuid.uuid4().hex

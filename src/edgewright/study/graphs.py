@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Flags, Floats, Indices, pair_count
-from edgewright.core.settings import check_number
+from edgewright.data.limits import MAX_NODES
 from edgewright.models import Laplacian, Precision
-from edgewright.tables.limits import MAX_NODES
+from edgewright.numerics import kernels
+from edgewright.numerics.arrays import Flags, Floats, Indices, pair_count
+from edgewright.settings import check_number
 
 REGISTERED = ("grid", "erdos_renyi", "chain", "hub", "geometric", "modular", "signed", "shared")
 

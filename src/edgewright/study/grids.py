@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edgewright.core.errors import SettingError, listing
+from edgewright.errors import SettingError, listing
 
 MAX_FITS = 1_000_000
 

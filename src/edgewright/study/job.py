@@ -9,8 +9,8 @@ import attrs
 import numpy as np
 
 from edgewright.api import fit
-from edgewright.core.errors import TooLargeError
 from edgewright.core.recipe import Recipe
+from edgewright.errors import TooLargeError
 from edgewright.study.draws import Group, Scenario
 from edgewright.study.metrics import Trial
 from edgewright.study.store import Outcome
@@ -47,7 +47,7 @@ class Job:
             return {"status": "lost" if passing else "failed", "reason": f"{type(error).__name__}: {error}"}
         fits = list(result.by_group().values())
         trials = [Trial(each, **group.known) for each, group in zip(fits, groups, strict=True)]
-        outcome: Outcome = {"status": "ok" if result.converged else "not converged", "seconds": seconds}
+        outcome: Outcome = {"status": "not converged" if result.converged is False else "ok", "seconds": seconds}
         if notes := dict.fromkeys(note for each in fits for note in each.notes):
             outcome["reason"] = " ".join(notes)
         for name, metric in self.metrics.items():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-from edgewright.core.arrays import Flags, Floats, padded
+from edgewright.numerics.arrays import Flags, Floats, padded
 
 if TYPE_CHECKING:
     from edgewright.results.fit import Fit
@@ -16,6 +16,8 @@ REGISTERED = (
     *("f_score", "relative_error", "precision", "recall", "matthews", "kl_loss", "edges"),
     *("bad_rows_found", "good_rows_rejected", "bad_cells_found", "held_out_error", "held_out_log_density"),
 )
+#: An eigenvalue this small, relative to the largest, is zero.
+_ROUNDING = 1e-11
 LOWER_IS_BETTER = {"relative_error", "kl_loss", "good_rows_rejected", "held_out_error"}
 HIGHER_IS_BETTER = set(REGISTERED) - LOWER_IS_BETTER - {"edges"}
 
@@ -86,13 +88,17 @@ def relative_error(trial: Trial) -> float | None:
 
 def kl_loss(trial: Trial) -> float | None:
     """The Kullback–Leibler divergence from the true Gaussian to the fitted one, on the true one's support."""
-    if trial.truth is None or trial.fit.dropped:
+    if trial.truth is None or trial.fit.dropped or not trial.fit.is_definite:
         return None
     values, vectors = spectrum(trial.truth)
+    if not np.allclose(vectors * values @ vectors.T, trial.truth):
+        return None
     whitening = vectors * np.sqrt(values)
     variances = np.linalg.eigvalsh(whitening.T @ trial.fit.covariance @ whitening)
     # A Laplacian gives no variance to the level, so against a true precision the divergence is infinite.
-    return float((1 / variances + np.log(variances) - 1).sum() / 2) if variances[0] > 1e-11 * variances[-1] else None
+    return (
+        float((1 / variances + np.log(variances) - 1).sum() / 2) if variances[0] > _ROUNDING * variances[-1] else None
+    )
 
 
 def edges(trial: Trial) -> float:
@@ -118,7 +124,7 @@ def bad_cells_found(trial: Trial) -> float | None:
 
 def held_out_error(trial: Trial) -> float | None:
     """The squared error in predicting each held-out cell from the rest of its row, over its column's variance."""
-    if trial.held_out is None:
+    if trial.held_out is None or not trial.fit.is_definite:
         return None
     errors = (trial.fit.expected(trial.held_out) - trial.held_out) ** 2
     varies = np.fmax.reduce(trial.held_out) > np.fmin.reduce(trial.held_out)
@@ -127,13 +133,15 @@ def held_out_error(trial: Trial) -> float | None:
 
 def held_out_log_density(trial: Trial) -> float | None:
     """The mean Gaussian log-density of the held-out rows, unless the fit is in normal scores."""
-    return None if trial.held_out is None or trial.fit.transformed else float(trial.fit.score(trial.held_out).mean())
+    if trial.held_out is None or trial.fit.transformed or not trial.fit.is_definite:
+        return None
+    return float(trial.fit.score(trial.held_out).mean())
 
 
 def spectrum(truth: Floats) -> tuple[Floats, Floats]:
     """The positive eigenvalues, and their eigenvectors."""
     values, vectors = np.linalg.eigh(truth)
-    kept = values > 1e-11 * values[-1]
+    kept = values > _ROUNDING * values[-1]
     return values[kept], vectors[:, kept]
 
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from edgewright.core.arrays import Flags
-from edgewright.core.errors import SettingError
-from edgewright.core.settings import check_number
+from edgewright.data.groups import split
+from edgewright.errors import SettingError
 from edgewright.io.edge_list import read_edges
 from edgewright.io.options import Options
 from edgewright.io.read import read_table
+from edgewright.numerics.arrays import Flags
+from edgewright.settings import check_number
 from edgewright.study.draws import Observed
-from edgewright.tables.groups import split
 
 
 def observed(item: Mapping[str, Any], path_of: Callable[[object], Path]) -> Observed:

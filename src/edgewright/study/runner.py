@@ -36,10 +36,17 @@ def compare(
     scheduler: str | None = None,
     progress: bool = True,
 ) -> Comparison:
-    """Run a study, from a TOML file or the same as a dictionary.
+    """Run a study.
 
-    With `out`, each fit is stored there as it finishes, a second call resumes, and the tables and plots are written.
-    `jobs` is the number of workers, by default one for each core. `scheduler` is the address of a Dask cluster.
+    Args:
+        study: A TOML file, or the same as a dictionary.
+        out: A folder. Each fit is stored there as it finishes, a second call resumes, and the tables and plots follow.
+        jobs: The number of workers, by default one for each core.
+        scheduler: The address of a Dask cluster.
+        progress: Whether to show a bar.
+
+    Returns:
+        The results of every fit, and their summaries.
     """
     design = design_of(study, Path()) if isinstance(study, Mapping) else read_design(Path(study))
     check_jobs("jobs", jobs)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from edgewright.core.errors import InputError
+from edgewright.errors import InputError
 
 FORMAT = 1
 Outcome = dict[str, Any]

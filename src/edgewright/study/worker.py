@@ -13,7 +13,7 @@ from typing import Any, TextIO
 from numba.core import event
 from threadpoolctl import threadpool_limits
 
-from edgewright import kernels
+from edgewright.numerics import kernels
 
 
 class Stopwatch(event.Listener):  # type: ignore[misc]
@@ -65,7 +65,7 @@ def serve() -> None:
     # Whatever a part prints must stay out of the replies.
     os.dup2(2, 1)
     for name in kernels.__all__:
-        importlib.import_module(f"edgewright.kernels.{name}")
+        importlib.import_module(f"edgewright.numerics.kernels.{name}")
     # One thread each, so that the scores do not depend on the number of workers.
     threadpool_limits(1)
     try:

@@ -5,9 +5,20 @@ In a plugin's tests, `test_laws = conformance("my-package")` makes one pytest ca
 
 from collections.abc import Callable
 
-from edgewright.core.errors import unknown
-from edgewright.registry import ROLES, get_registry
-from edgewright.testing import methods, models, penalties, selectors, solvers, transforms, weightings  # noqa: F401
+from edgewright.errors import unknown
+from edgewright.registry.names import ROLES, STUDY_ROLES, Entry, get_registry
+from edgewright.testing import (  # noqa: F401
+    means,
+    methods,
+    models,
+    penalties,
+    scatters,
+    selectors,
+    solvers,
+    studies,
+    transforms,
+    weightings,
+)
 from edgewright.testing.law import LAWS, Law, LawBroken, Subject
 from edgewright.testing.tables import Table
 
@@ -48,4 +59,9 @@ def _subjects(target: object) -> list[Subject]:
     if not entries:
         names = {name for entry in registry.entries for name in (entry.name, entry.package)}
         raise unknown("part, method or package", target, sorted(names))
-    return [Subject(entry.role, entry.full_name, entry.build) for entry in entries if entry.role in LAWS]
+    return [Subject(each.role, each.full_name, _maker(each)) for each in entries if each.role in LAWS]
+
+
+def _maker(entry: Entry) -> Callable[[], object]:
+    """A study's function is checked as it is, and a part with its default settings."""
+    return (lambda: entry.factory) if entry.role in STUDY_ROLES else entry.build

@@ -10,10 +10,10 @@ import hypothesis
 import numpy as np
 from hypothesis import strategies as st
 
-from edgewright.core.errors import ConvergenceWarning, SettingError
 from edgewright.core.recipe import Recipe
-from edgewright.core.settings import describe
-from edgewright.registry import role_of
+from edgewright.errors import ConvergenceWarning, SettingError
+from edgewright.registry.names import recipe_of, role_of
+from edgewright.settings import describe
 
 Test = TypeVar("Test", bound=Callable[..., None])
 
@@ -35,6 +35,7 @@ class Subject:
 
     @classmethod
     def of(cls, part: object) -> "Subject":
+        part = recipe_of(part)
         role = "method" if isinstance(part, Recipe) else role_of(part)
         if role is None:
             raise SettingError(f"{part!r} is not a part, a Recipe or a name. For a class, pass an instance.")
@@ -124,4 +125,7 @@ def require_close(what: str, found: Any, expected: Any, tol: float = 1e-9) -> No
 def require_converged(fit: Any, what: str) -> None:
     """A Fit or Fits. The residual is the core's own check, and not the solver's word."""
     each = max(fit.values(), key=lambda one: one.residual) if isinstance(fit, Mapping) else fit
-    require(fit.converged, f"{what} stopped at the residual {each.residual:.1e}, above tol={each.recipe.tol:g}.")
+    require(
+        fit.converged is not False,
+        f"{what} stopped at the residual {each.residual:.1e}, above tol={each.recipe.tol:g}.",
+    )

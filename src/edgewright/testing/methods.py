@@ -6,8 +6,9 @@ import numpy as np
 
 from edgewright.api import fit
 from edgewright.core.recipe import Recipe
-from edgewright.plain import recipe_to_dict
-from edgewright.registry import get_registry, parts_of
+from edgewright.recipes.plain import recipe_to_dict
+from edgewright.registry.names import get_registry, parts_of
+from edgewright.selectors import External
 from edgewright.testing.law import law, require, require_close, require_converged
 from edgewright.testing.tables import Table, shuffle, tables
 
@@ -21,7 +22,10 @@ def fits(recipe: Recipe, table: Table) -> None:
     require_converged(result, "The fit")
     matrix = result.matrix
     require(np.array_equal(matrix, matrix.T), "The matrix is not exactly symmetric.")
-    require(np.linalg.eigvalsh(matrix)[0] > -1e-9 * matrix.max(), "The matrix has a negative eigenvalue.")
+    require(
+        result.converged is None or np.linalg.eigvalsh(matrix)[0] > -1e-9 * matrix.max(),
+        "The matrix has a negative eigenvalue.",
+    )
     require_close("With the fit's recipe, the matrix", fit(table.values, result.recipe).matrix, matrix, 1e-6)
 
 
@@ -34,7 +38,7 @@ def column_order(recipe: Recipe, table: Table) -> None:
 
 
 def _is_registered(recipe: Recipe) -> bool:
-    return all(map(get_registry().entry_of, parts_of(recipe)))
+    return not isinstance(recipe.selector, External) and all(map(get_registry().entry_of, parts_of(recipe)))
 
 
 @law("method", examples=2, applies=_is_registered, table=_TABLES)

@@ -4,11 +4,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 from edgewright.api import fit_covariance
-from edgewright.core.arrays import Floats, pair_count
 from edgewright.core.cost import Cost
 from edgewright.core.model import Model
+from edgewright.core.point import Point
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
+from edgewright.numerics.arrays import Floats, pair_count
 from edgewright.penalties import L1
 from edgewright.testing.law import law, require, require_close, require_converged
 from edgewright.testing.tables import Table, tables
@@ -52,7 +53,7 @@ def pairs_are_edges(model: Model, nodes: int) -> None:
 
 @law("model", table=tables(), forbid=st.booleans())
 def feasible_start(model: Model, table: Table, forbid: bool) -> None:
-    """The start keeps to the signs, has no forbidden edge, and has the model's rank."""
+    """The start keeps to the signs, has no forbidden edge, and has the model's null space."""
     allowed = np.ones(model.size(table.nodes), bool)
     allowed[0] = not forbid
     start = model.start(Problem(model, table.covariance, Cost.confined(allowed), tuple(range(table.nodes))))
@@ -62,7 +63,9 @@ def feasible_start(model: Model, table: Table, forbid: bool) -> None:
     values = np.linalg.eigvalsh(matrix)
     rank = int((values > 1e-10 * values[-1]).sum())
     require(rank == model.rank(table.nodes), f"The start has {rank} positive eigenvalues.")
-    require(not model.ignores_level or np.allclose(matrix.sum(axis=1), 0), "Its rows do not sum to zero.")
+    null_space = model.null_space(table.nodes)
+    require(np.allclose(null_space.T @ null_space, np.eye(null_space.shape[1])), "null_space is not orthonormal.")
+    require(np.allclose(matrix @ null_space, 0), "It does not send null_space to zero.")
 
 
 @law("model", table=tables())
@@ -71,6 +74,17 @@ def gradient_scale(model: Model, table: Table) -> None:
     scale = model.gradient_scale(table.covariance)
     require(scale.shape == (model.size(table.nodes),) and (scale > 0).all(), f"It is {scale}.")
     require_close("gradient_scale(4S)", model.gradient_scale(4 * table.covariance), 4 * scale)
+
+
+@law("model", examples=8, applies=lambda model: model.has_own_loss, table=tables())
+def loss_gradient(model: Model, table: Table) -> None:
+    """The gradient of its own loss is that of the loss's value."""
+    result = fit_covariance(table.covariance, table.rows, Recipe(model, penalty=L1(0.1)), transform="as-given", tol=0.5)
+    model, p = result.recipe.model, table.nodes
+    problem = Problem(model, table.covariance, Cost.confined(np.ones(model.size(p), bool)), tuple(range(p)))
+    x, steps = problem.start().parameters, 1e-6 * np.eye(model.size(p))
+    changes = [problem.loss.value(problem.point(x + h)) - problem.loss.value(problem.point(x - h)) for h in steps]
+    require_close("The gradient", problem.loss.gradient(problem.point(x), slice(None)), np.divide(changes, 2e-6), 1e-4)
 
 
 @law("model", examples=8, table=tables(), strength=st.sampled_from([0.0, 0.1]))
@@ -85,6 +99,8 @@ def fits(model: Model, table: Table, strength: float) -> None:
 
     def objective(x: Floats) -> float:
         matrix, cost = model.matrix(x, p), model.edge_multiplicity * strength * np.abs(x[: pair_count(p)]).sum()
+        if model.has_own_loss:
+            return float(fit.recipe.model.loss(scatter).value(Point(fit.recipe.model, x, p)) + cost)
         return float(np.vdot(scatter, matrix) + cost - np.log(np.linalg.eigvalsh(matrix)[p - model.rank(p) :]).sum())
 
     for moved in x + 1e-3 * np.vstack([steps, -steps]):
@@ -92,7 +108,7 @@ def fits(model: Model, table: Table, strength: float) -> None:
             require(objective(moved) >= objective(x) - 1e-9, f"{moved} is better than the fit, {x}.")
 
 
-@law("model", examples=8, table=tables())
+@law("model", examples=8, applies=lambda model: not model.has_own_loss, table=tables())
 def units(model: Model, table: Table) -> None:
     """New units only rescale the fit: one for each column if `units_per_column` is set, or else one for all."""
     factors = 2.0 ** (np.arange(table.nodes) if model.units_per_column else np.full(table.nodes, 5))

@@ -6,13 +6,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 from edgewright.api import fit
-from edgewright.core.arrays import Floats
-from edgewright.core.joint import ConcaveJointPenalty, JointPenalty, ProximalPenalty
 from edgewright.core.model import Model
-from edgewright.core.penalty import Penalty
+from edgewright.core.penalty import ConcaveJointPenalty, JointPenalty, Penalty, ProximalPenalty
 from edgewright.core.recipe import Recipe
-from edgewright.core.settings import gives_units
 from edgewright.models import Laplacian, Precision
+from edgewright.numerics.arrays import Floats
+from edgewright.settings import gives_units
 from edgewright.testing.law import law, require, require_close, require_converged
 from edgewright.testing.tables import MODELS, Table, context_of, tables
 from edgewright.weightings import Uniform

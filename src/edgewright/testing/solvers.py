@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from edgewright.api import fit, fit_covariance
 from edgewright.core.cost import Cost
-from edgewright.core.edges import EdgeRules
 from edgewright.core.problem import Problem
 from edgewright.core.recipe import Recipe
 from edgewright.core.solver import Solver, refusal_of
+from edgewright.data.edge_rules import EdgeRules
 from edgewright.penalties import L1, MC, Fused, Group, Tikhonov
-from edgewright.registry import get_registry
+from edgewright.registry.names import get_registry
 from edgewright.testing.law import law, require, require_close, require_converged
 from edgewright.testing.tables import MODELS, Table, tables
 

@@ -4,12 +4,14 @@ import attrs
 import numpy as np
 from hypothesis import strategies as st
 
-from edgewright.core.arrays import Floats
 from edgewright.core.context import Context
-from edgewright.core.data import Samples
+from edgewright.core.evidence import Evidence
 from edgewright.core.model import Model
+from edgewright.core.point import Point
 from edgewright.core.weighting import Weighting
+from edgewright.data.samples import Samples
 from edgewright.models import GeneralizedLaplacian, Laplacian, Precision
+from edgewright.numerics.arrays import Floats
 
 MODELS = (Precision(), Laplacian(), GeneralizedLaplacian())
 
@@ -55,6 +57,14 @@ def samples_of(values: Floats) -> Samples:
 
 def context_of(values: Floats, model: Model, weighting: Weighting) -> Context:
     return Context((samples_of(values),), model, weighting)
+
+
+def evidence_of(values: Floats) -> Evidence:
+    """The rows under their plain estimate."""
+    samples, p = samples_of(values), values.shape[1]
+    matrix = np.linalg.inv(np.cov(samples.values.T))
+    point = Point(Precision(), np.r_[matrix[np.triu_indices(p, 1)], matrix.diagonal()], p)
+    return Evidence(samples, samples.values.mean(axis=0), point)
 
 
 def shuffle(size: int) -> list[int]:

@@ -3,9 +3,9 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from edgewright.core.arrays import Floats
 from edgewright.core.transform import Scale, Transform
 from edgewright.models import Precision
+from edgewright.numerics.arrays import Floats
 from edgewright.testing.law import law, require, require_close
 from edgewright.testing.tables import Table, samples_of, shuffle, tables
 

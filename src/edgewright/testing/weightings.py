@@ -6,26 +6,23 @@ import numpy as np
 from hypothesis import strategies as st
 
 from edgewright.api import fit
-from edgewright.core.arrays import Floats
 from edgewright.core.evidence import Evidence
 from edgewright.core.model import Model
-from edgewright.core.point import Point
 from edgewright.core.recipe import Recipe
-from edgewright.core.settings import gives_units
 from edgewright.core.weighting import Weighting
 from edgewright.models import Laplacian, Precision
+from edgewright.numerics.arrays import Floats
+from edgewright.scatters import EM
+from edgewright.settings import gives_units
 from edgewright.testing.law import law, require, require_close, require_converged
-from edgewright.testing.tables import MODELS, Table, context_of, shuffle, tables
+from edgewright.testing.tables import MODELS, Table, context_of, evidence_of, shuffle, tables
 
 _TABLES = tables(outliers=4, gaps=5)
 
 
 def _evidence(weighting: Weighting, values: Floats) -> tuple[Weighting, Evidence]:
     """The weighting with its settings filled in, and the rows under their plain estimate."""
-    context, p = context_of(values, Precision(), weighting), values.shape[1]
-    matrix = np.linalg.inv(np.cov(context.samples.values.T))
-    point = Point(context.model, np.r_[matrix[np.triu_indices(p, 1)], matrix.diagonal()], p)
-    return weighting.resolve(context), Evidence(context.samples, context.samples.values.mean(axis=0), point)
+    return weighting.resolve(context_of(values, Precision(), weighting)), evidence_of(values)
 
 
 def _answers(weighting: Weighting, values: Floats) -> tuple[Floats, Any, Floats]:
@@ -33,7 +30,7 @@ def _answers(weighting: Weighting, values: Floats) -> tuple[Floats, Any, Floats]
     weighting, evidence = _evidence(weighting, values)
     weights, cells = np.asarray(weighting.weigh(evidence).weights, float), weighting.find_cells(evidence)
     flags = np.zeros(values.shape) if cells is None else cells
-    return weights / weights.sum(), flags, weighting.opening(evidence.samples).scatter
+    return weights / weights.sum(), flags, (weighting.scatter or EM()).opening(evidence.samples, weighting).scatter
 
 
 @law("weighting", table=_TABLES)

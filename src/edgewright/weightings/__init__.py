@@ -1,7 +1,6 @@
 """How far is each sample trusted?"""
 
-from edgewright.core.evidence import Evidence
-from edgewright.core.weighting import Trust, Weighting
+from edgewright.extend import Evidence, Trust, Weighting
 from edgewright.weightings.cellwise import Cellwise
 from edgewright.weightings.l1_mahalanobis import L1Mahalanobis
 from edgewright.weightings.mahalanobis import Mahalanobis

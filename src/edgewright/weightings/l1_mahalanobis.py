@@ -5,16 +5,13 @@ from typing import Self
 import attrs
 import numpy as np
 
-from edgewright import kernels
-from edgewright.core.arrays import Floats
-from edgewright.core.context import Context
-from edgewright.core.evidence import Evidence
-from edgewright.core.robust import median_and_spread
-from edgewright.core.settings import Chosen, setting
-from edgewright.weightings.mahalanobis import Mahalanobis
+from edgewright.extend import Chosen, Context, Evidence, Floats, kernels, median_and_spread, setting
+from edgewright.weightings.mahalanobis import FEWEST_ROWS, Mahalanobis
 
 #: The spread that a κ left out gives to the log weights of clean rows. More rejects sooner, but biases the scale.
 _LOG_WEIGHT_SPREAD = 0.2
+#: The standard deviation of a Gaussian's absolute value over its mean is √(π/2 − 1).
+_HALF_NORMAL_VARIATION = 0.75
 
 
 @attrs.frozen
@@ -37,8 +34,8 @@ class L1Mahalanobis(Mahalanobis):
             return resolved
         samples = context.samples
         norms = kernels.rows.l1_distances(samples.values, samples.central_moments.location)
-        median, spread = median_and_spread(norms[samples.central_rows])
-        # Independent Gaussian columns give this spread. Ties or a handful of rows can give far less.
-        least = 0.75 * max(median, norms.min() or norms.mean()) / np.sqrt(context.n_nodes)
-        kappa = _LOG_WEIGHT_SPREAD / max(spread, least) * min(1.0, context.n_samples / 20)
+        median, spread = median_and_spread(norms[samples.screening.central_rows])
+        # Ties or a handful of rows can give far less spread than independent Gaussian columns would.
+        least = _HALF_NORMAL_VARIATION * max(median, norms.min() or norms.mean()) / np.sqrt(context.n_nodes)
+        kappa = _LOG_WEIGHT_SPREAD / max(spread, least) * min(1.0, context.n_samples / FEWEST_ROWS)
         return attrs.evolve(resolved, kappa=float(kappa))

@@ -5,14 +5,14 @@ from typing import Self
 
 import attrs
 
-from edgewright.core.arrays import Floats
-from edgewright.core.context import Context
-from edgewright.core.evidence import Evidence
-from edgewright.core.settings import Chosen, setting
-from edgewright.core.weighting import Trust, Weighting
+from edgewright.extend import Chosen, Context, Evidence, Floats, Trust, Weighting, setting
 
 #: The share of clean Gaussian rows that a γ left out keeps in effect.
 _EFFECTIVE_SHARE = 0.9
+#: A robust spread from 100 Gaussian rows has a standard error of 12%, so chance gives this much.
+_CHANCE_SPREAD = 1.25
+#: With fewer rows than this, outliers cannot be told apart.
+FEWEST_ROWS = 20
 
 
 @attrs.frozen
@@ -41,5 +41,5 @@ class Mahalanobis(Weighting):
         # A row's own weight lowers its distance by up to min(r, r²/n), which in turn raises its weight.
         stable = max(1 / rank, context.n_samples / rank**2) / 2
         # The share holds for Gaussian rows. Heavier tails spread the weights more, so γ falls in proportion.
-        gamma = ratio / (1 - ratio) / max(context.tail_spread / 1.25, 1.0)
-        return attrs.evolve(self, gamma=min(gamma, stable) * min(1.0, context.n_samples / 20))
+        gamma = ratio / (1 - ratio) / max(context.tail_spread / _CHANCE_SPREAD, 1.0)
+        return attrs.evolve(self, gamma=min(gamma, stable) * min(1.0, context.n_samples / FEWEST_ROWS))

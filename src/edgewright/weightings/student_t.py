@@ -3,13 +3,10 @@
 import attrs
 import numpy as np
 
-from edgewright.core.context import Context
-from edgewright.core.errors import CollapseError
-from edgewright.core.evidence import Evidence
-from edgewright.core.settings import Chosen, setting
-from edgewright.core.weighting import Trust, Weighting
+from edgewright.extend import Chosen, CollapseError, Context, Evidence, Trust, Weighting, setting
 
-_USUAL_NU = 4.0
+#: Lange, Little and Taylor (1989) advise ν = 4. One that is left out also keeps this far above the degenerate ν.
+_USUAL_NU, _SAFETY = 4.0, 3
 
 
 @attrs.frozen
@@ -27,10 +24,10 @@ class StudentT(Weighting):
 
     def resolve(self, context: Context) -> "StudentT":
         """The likelihood is unbounded if one point holds more than ν/(ν + r) of the rows, so ν must be large enough."""
-        n, repeats = context.samples.n_samples, int(np.max(context.samples.repeats))
+        n, repeats = context.samples.n_samples, int(np.max(context.samples.screening.duplicates))
         least = context.rank * repeats / (n - repeats)
         if self.nu is None:
-            return attrs.evolve(self, nu=max(_USUAL_NU, 3 * least))
+            return attrs.evolve(self, nu=max(_USUAL_NU, _SAFETY * least))
         if self.nu <= least:
             cause = f"{repeats} of the {n} rows are identical" if repeats > 1 else f"there are only {n} rows"
             raise CollapseError(

@@ -3,8 +3,7 @@
 import attrs
 import numpy as np
 
-from edgewright.core.evidence import Evidence
-from edgewright.core.weighting import Trust, Weighting
+from edgewright.extend import Evidence, Trust, Weighting
 
 
 @attrs.frozen

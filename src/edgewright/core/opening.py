@@ -1,0 +1,73 @@
+"""The mean and the moments that a fit starts from. Both are remembered, since a search starts many times."""
+
+from typing import TypeVar, cast
+
+import attrs
+import numpy as np
+
+from edgewright.core.guards import array_from, fault, object_from
+from edgewright.core.mean import Mean
+from edgewright.core.scatter import Scatter
+from edgewright.core.weighting import Weighting
+from edgewright.data.samples import Data, Samples
+from edgewright.numerics.arrays import Floats
+from edgewright.numerics.moments import Moments
+
+Kind = TypeVar("Kind", bound=Data)
+#: Which rows are central is clear only once the mean is taken out, so the two are found in turn.
+_ROBUST_ROUNDS = 3
+
+
+def adjusted(data: Kind, mean: Mean, robust: bool) -> tuple[Kind, Floats | None]:
+    """The rows less a first fit of their mean, and its coefficients if it has any."""
+    if not isinstance(data, Samples):
+        return data, None
+    if (key := repr((mean, robust))) not in data.memo:
+        rows, data.memo[key] = cast(Samples, data), None
+        for _ in range(_ROBUST_ROUNDS if robust else 1):
+            weights = rows.screening.central_rows.astype(float) if robust else np.ones(data.n_samples)
+            if not len(coefficients := refitted(mean, data, data.values, weights)):
+                break
+            rows = Samples.of(data.with_gaps() - offsets(mean, data, coefficients), data.nodes, data.origin)
+            data.memo[key] = rows, coefficients
+    return data.memo[key] or (data, None)
+
+
+def refitted(mean: Mean, samples: Samples, completed: Floats, weights: Floats) -> Floats:
+    if type(mean).fit is Mean.fit:
+        regressors = mean.regressors(samples)
+        array_from(
+            mean,
+            "regressors",
+            regressors,
+            (samples.n_samples, np.shape(regressors)[-1] if np.ndim(regressors) == 2 else 1),
+        )
+    found = mean.fit(samples, completed, weights)
+    return array_from(mean, "fit", found, (*np.shape(found)[:1], len(samples.nodes)))
+
+
+def offsets(mean: Mean, samples: Samples, coefficients: Floats) -> Floats:
+    return array_from(mean, "offsets", mean.offsets(samples, coefficients), samples.values.shape)
+
+
+def opening_moments(data: Data, weighting: Weighting, scatter: Scatter | None) -> Moments:
+    if not isinstance(data, Samples):
+        return data.plain_moments
+    if (key := repr((weighting, scatter))) not in data.memo:
+        found = weighting.opening(data) if scatter is None else scatter.opening(data, weighting)
+        moments = checked_moments(
+            weighting if scatter is None or weighting.iterates(data) else scatter, "opening", found, data
+        )
+        equal = moments.weights is None
+        data.memo[key] = (
+            attrs.evolve(moments, weights=np.full(data.n_samples, 1 / data.n_samples)) if equal else moments
+        )
+    return cast(Moments, data.memo[key])
+
+
+def checked_moments(part: object, method: str, found: Moments, samples: Samples) -> Moments:
+    p = len(samples.nodes)
+    array_from(part, method, object_from(part, method, found, Moments).location, (p,))
+    if array_from(part, method, found.scatter, (p, p)).diagonal().min() < 0:
+        raise fault(part, method, "returned a negative variance")
+    return found

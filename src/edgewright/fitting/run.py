@@ -1,0 +1,60 @@
+"""From checked tables and plans to fits: scale the data, fill in the settings, and run the loop or the selector."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+from edgewright.core.loop import Outcome, settle
+from edgewright.core.plan import Plan
+from edgewright.core.selector import Choice
+from edgewright.data import limits
+from edgewright.data.samples import Samples
+from edgewright.data.table import Table
+from edgewright.errors import InputError
+from edgewright.fitting.planning import as_recipe
+from edgewright.fitting.resolving import resolved, scales_of
+from edgewright.fitting.selecting import select
+from edgewright.numerics.threads import threads_for
+from edgewright.results.fit import Fit
+from edgewright.results.fits import Fits
+from edgewright.selectors import External
+from edgewright.transforms import AsGiven
+
+#: Groups with the same nodes, by label. A table without groups has the label None.
+Tables = Mapping[Hashable, Table]
+
+
+def run(tables: Tables, plans: Sequence[Plan]) -> list[Fits]:
+    """Each plan starts from the outcome of the one before."""
+    first = next(iter(tables.values()))
+    results: list[Fits] = []
+    shared: object = None
+    outcome: Outcome | None = None
+    with threads_for(len(first.data.nodes), first.data.n_samples):
+        for plan in plans:
+            _check_size(tables, plan)
+            if shared != (shared := (plan.transform, plan.model, plan.mean)):
+                scales, outcome = scales_of([table.data for table in tables.values()], plan), None
+                groups = tuple(scale.apply(table.data) for scale, table in zip(scales, tables.values(), strict=True))
+            plan, notes = resolved(groups, plan, first)
+            choice = select(groups, plan) if plan.selector else Choice(plan, settle(groups, plan, outcome), None)
+            outcome, recipe = choice.outcome, as_recipe(choice.recipe)
+            own = zip(tables.values(), scales, choice.outcome, strict=True)
+            fits = (Fit.of(*each, recipe, choice.selection, (*notes, *choice.notes)) for each in own)
+            results.append(Fits(zip(tables, fits, strict=True)))
+    return results
+
+
+def _check_size(tables: Tables, plan: Plan) -> None:
+    groups, searches = (
+        [table.data for table in tables.values()],
+        plan.selector and not isinstance(plan.selector, External),
+    )
+    rows = sum(data.n_samples for data in groups if isinstance(data, Samples))
+    arrays = limits.SEARCH if searches else limits.LOOP if plan.weighting.robust else limits.SOLVE
+    copies = limits.FLAGS if plan.transform == AsGiven() else limits.SCALED
+    limits.check_size(rows, len(groups[0].nodes), arrays * len(groups), copies)
+    for label, table in tables.items():
+        if searches and plan.model.units_per_column and table.data.n_samples < 3:
+            raise InputError(
+                f"{'The table' if label is None else f'The group {label!r}'} has 2 rows, in which any two columns are "
+                "perfectly correlated, so no edges can be chosen. Leave it out, or use 'glasso' with lambda1."
+            )

@@ -1,0 +1,1 @@
+"""Recipes as users write them: a method with overrides, or plain data."""
