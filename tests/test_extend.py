@@ -92,7 +92,8 @@ def test_it_is_robust_tunes_both_settings_and_keeps_its_factors(rng, registry, t
     fit = ew.fit(rows, ew.Recipe(Latent(), weightings.Trimmed(), penalties.L1()))
     assert fit.converged
     assert fit.outlier_rows[:30].all()
-    assert np.sum(fit.extras["strengths"] > 2) == 1
+    strongest = fit.extras["loadings"].iloc[:, -1].abs() / np.arange(1, 21)
+    assert strongest.between(0.7, 2.2).all()
     assert ((fit.matrix != 0) != (world.truth != 0)).sum() / 2 <= 4
     marginal = fit.covariance + fit.extras["loadings"] @ fit.extras["loadings"].T
     np.testing.assert_allclose(fit.score(clean), multivariate_normal(fit.location, marginal).logpdf(clean))

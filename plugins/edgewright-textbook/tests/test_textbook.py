@@ -72,7 +72,7 @@ def test_predictions_follow_the_trend_for_rows_in_any_order():
     assert fit.distances(frame).mean() == pytest.approx(6, rel=0.05)
 
 
-@pytest.mark.parametrize("selector", ["ebic", "cv", "stars"])
+@pytest.mark.parametrize("selector", ["ebic", "cv", ew.selectors.StARS(beta=0.2)])
 def test_searches_allow_for_the_mean(selector):
     fit, plain = (
         ew.fit(rows, "glasso", mean="polynomial", selector=selector) for rows in (trending(), Table(6, N).values)

@@ -30,11 +30,11 @@ class Context:
     scatter: Scatter | None = None
 
     @classmethod
-    def of(cls, groups: tuple[Data, ...], plan: Plan) -> "Context":
+    def of(cls, groups: tuple[Data, ...], plan: Plan, notes: list[str] | None = None) -> "Context":
         """With the plan's mean taken out of the rows, if its settings are all known."""
         if all(getattr(plan.mean, field.name) is not None for field in fields_of(plan.mean) if is_tunable(field)):
             groups = tuple(adjusted(data, plan.mean, plan.weighting.robust)[0] for data in groups)
-        return cls(groups, plan.model, plan.weighting, scatter=plan.scatter)
+        return cls(groups, plan.model, plan.weighting, [] if notes is None else notes, plan.scatter)
 
     @property
     def data(self) -> Data:

@@ -18,22 +18,20 @@ def line_search(
     joint: JointProblem, points: Sequence[Point], index: Indices, targets: Floats, extend: bool = False
 ) -> list[Point] | None:
     """Backtrack from the step to the K × m `targets` on a working set, or go beyond it. None if nothing descends."""
-    pairs, current = (
-        list(zip(joint.problems, points, strict=True)),
-        np.array([each.parameters[index] for each in points]),
-    )
-    slope = np.vdot([each.loss.gradient(point, index) for each, point in pairs], targets - current)
-    expected = slope + joint.penalty_value(index, targets) - joint.penalty_value(index, current)
-    objective = joint.objective(points)
+    current = np.array([point.parameters[index] for point in points])
+    gradients = [each.loss.gradient(point, index) for each, point in zip(joint.problems, points, strict=True)]
+    # The working set holds the whole support, so the penalty on it is all of the penalty.
+    before, after = joint.penalty_value(index, current), joint.penalty_value(index, targets)
+    objective, expected = joint.loss_value(points) + before, np.vdot(gradients, targets - current) + after - before
     noise = _ROUNDING * (np.abs(current).sum(axis=0) @ joint.scale[index] + abs(objective))
     if not expected <= noise or np.array_equal(targets, current):
         return None
 
     def moved(length: float) -> tuple[list[Point], float]:
         values, parameters = length * targets + (1 - length) * current, np.zeros((len(points), len(joint.scale)))
-        parameters[:, index] = values if length <= 1 else np.where(values * targets > 0, values, 0.0)
+        parameters[:, index] = values = values if length <= 1 else np.where(values * targets > 0, values, 0.0)
         trials = [each.point(row) for each, row in zip(joint.problems, parameters, strict=True)]
-        return trials, joint.objective(trials)
+        return trials, joint.loss_value(trials) + (after if length == 1 else joint.penalty_value(index, values))
 
     length = 1.0
     while (best := moved(length))[1] > objective + _SUFFICIENT * length * expected + noise:

@@ -47,11 +47,13 @@ class JointProblem:
         )
 
     def objective(self, points: Sequence[Point]) -> float:
-        index, losses = (
-            self.support(points),
-            (each.loss.value(x) for each, x in zip(self.problems, points, strict=True)),
+        index = self.support(points)
+        return self.loss_value(points) + self.penalty_value(
+            index, np.array([point.parameters[index] for point in points])
         )
-        return sum(losses) + self.penalty_value(index, np.array([point.parameters[index] for point in points]))
+
+    def loss_value(self, points: Sequence[Point]) -> float:
+        return sum(each.loss.value(point) for each, point in zip(self.problems, points, strict=True))
 
     def penalty_value(self, index: Indices, values: Floats) -> float:
         """The groups' own costs plus the coupling, for K × m values of some of the parameters."""
@@ -61,8 +63,6 @@ class JointProblem:
         )
 
     def support(self, points: Sequence[Point]) -> Indices:
-        if len(points) == 1:
-            return points[0].support
         used = np.zeros(len(points[0].parameters), bool)
         for point in points:
             used[point.support] = True

@@ -98,7 +98,7 @@ class Problem:
 
     def admits(self, point: Point) -> bool:
         """Whether the point lies in the loss's domain."""
-        return math.isfinite(self.loss.value(point))
+        return math.isfinite(self.loss.value(point)) if self.model.has_own_loss else point.feasible
 
     def objective(self, point: Point) -> float:
         return self.loss.value(point) + self.cost.value(point.support, point.parameters[point.support])

@@ -105,4 +105,4 @@ def _candidates(recipe: Recipe) -> dict[str, Solver]:
     entries = map(registry.entry_of, (recipe.model, *recipe.penalty.terms))
     packages = {BUILT_IN, *(entry.package for entry in entries if entry)}
     solvers = sorted((entry for entry in registry.of("solver") if entry.package in packages), key=lambda e: e.full_name)
-    return {entry.name: entry.build() for entry in solvers}
+    return {entry.name: entry.default for entry in solvers}

@@ -55,10 +55,10 @@ def resolved(groups: tuple[Data, ...], plan: Plan, table: Table) -> tuple[Plan, 
     plan = plan.replace(mean=_resolved(context, Mean, plan.mean), scatter=_resolved(context, Scatter, plan.scatter))
     # The other parts see the rows less their mean, for which a first guess at any tunable setting will do.
     guessed = plan
-    for name in left_out(plan):
+    for name in left_out(plan) if plan.selector else ():
         if name.startswith(("mean", "scatter")):
             guessed = with_setting(guessed, name, first_guess(groups, guessed, name))
-    context = attrs.evolve(Context.of(groups, guessed), notes=context.notes)
+    context = Context.of(groups, guessed, context.notes)
     return plan.replace(
         weighting=_resolved(context, Weighting, plan.weighting),
         penalty=plan.penalty.map(partial(_resolved, context, Penalty)),

@@ -44,6 +44,8 @@ def ground(matrix: Floats, null_space: Floats) -> float:
     Return what to add to its log-determinant to get the log pseudo-determinant: −log(det(N_g)² Π d_g), over the
     grounded nodes g. That does the work of adding NNᵀ, and unlike that it suits weights of any scale.
     """
+    if not null_space.shape[1]:
+        return 0.0
     correction, rows = 0.0, null_space * np.sqrt(matrix.diagonal().clip(min=0.0))[:, None]
     for remaining in range(null_space.shape[1], 0, -1):
         lengths = np.vecdot(rows, rows)

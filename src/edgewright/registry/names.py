@@ -69,6 +69,11 @@ class Entry:
     def settings(self) -> list[str]:
         return list(self.parameters)
 
+    @functools.cached_property
+    def default(self) -> Any:
+        """The part with no settings given. Parts are frozen, so one serves all."""
+        return self.build()
+
     def check_settings(self, names: Any, also: Any = ()) -> None:
         """Refuse a setting that the factory does not take, or the lack of one that it needs."""
         named = {k: each for k, each in self.parameters.items() if each.kind != each.VAR_KEYWORD}
@@ -196,7 +201,12 @@ def parts_of(recipe: Recipe) -> list[Any]:
 
 
 def role_of(part: object) -> str | None:
-    return next((role for role, base in PARTS.items() if isinstance(part, base)), None)
+    return _role_of_class(part.__class__)
+
+
+@functools.lru_cache(1000)
+def _role_of_class(kind: type) -> str | None:
+    return next((role for role, base in PARTS.items() if issubclass(kind, base)), None)
 
 
 def plugins_are_off() -> bool:
