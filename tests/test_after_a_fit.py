@@ -91,3 +91,11 @@ def test_labels_of_any_kind_come_back_from_a_saved_fit(labels, tmp_path):
     assert loaded.nodes == list(labels[:5])
     assert loaded.row_table(np.arange(N)).iloc[:, 0].tolist() == list(labels)
     pd.testing.assert_frame_equal(loaded.clean(frame[::-1]), fit[labels[1]].clean(frame)[::-1])
+
+
+def test_the_same_rows_from_a_file_in_another_order(cleaned, tmp_path):
+    NAMED.to_csv(tmp_path / "a.csv", index=False)
+    NAMED.iloc[ORDER].to_csv(tmp_path / "b.csv", index=False)
+    np.testing.assert_allclose(
+        ew.fit(ew.read(tmp_path / "a.csv")).clean(ew.read(tmp_path / "b.csv")), cleaned.iloc[ORDER]
+    )

@@ -98,7 +98,8 @@ def test_missing_value_codes_and_value_labels(suffix, tmp_path):
             "variable_measure": dict.fromkeys(labels, "nominal"),
         }
         pyreadstat.write_sav(frame.fillna(-9), str(path), variable_value_labels=labels, **options)
-        assert list(ew.read(path).index.get_level_values("region")[:3]) == ["North", "NA", "South"]
+        with pytest.warns(UserWarning, match="nominal 'region' are labels"):
+            assert list(ew.read(path).index.get_level_values("region")[:3]) == ["North", "NA", "South"]
         assert "region" in ew.read(path, columns="*,region")
     else:
         coded = frame.astype(dict.fromkeys("abc", object)).where(frame.notna(), "r").astype({"q1": int, "q2": int})

@@ -72,7 +72,9 @@ def with_rows(**rows):
     "table",
     [
         with_rows(Total=FRAME.sum()),
-        with_rows(Summe=FRAME.sum()),
+        with_rows(Yhteensä=FRAME.sum()),
+        with_rows(Overall=FRAME.mean().round(1)),
+        with_rows(SD=FRAME.std()),
         with_rows(Total=FRAME.sum() * [1, 1, 1 / N]),
         with_rows(Mean=FRAME.mean().round(1), SD=FRAME.std().round(2), N=FRAME.count()),
         with_rows(Min=FRAME.min(), Max=FRAME.max(), Median=FRAME.median()),
@@ -113,6 +115,9 @@ def test_the_centre_point_of_a_design_is_no_row_of_means(saved):
         {"subject": np.tile([3, 8, 9, 14], N // 4)},
         {"sample": SAMPLES},
         {"ID": RNG.permutation(N) + 1},
+        {"USUBJID": np.repeat(RNG.choice(9000, N // 3, replace=False), 3)},
+        {"X": RNG.permutation(N) + 1},
+        {"t": np.arange(N) / 2},
         {"time": (np.arange(N) * 0.72).round(2)},
         {"day": np.tile(np.arange(12), 5)},
         {"timestamp": RNG.exponential(size=N).cumsum().round(3)},
@@ -132,6 +137,8 @@ def test_identifiers_and_clocks_are_labels(labels, saved):
         STATES.assign(ID=STATES.ID // 30),
         FRAME.assign(case=RNG.integers(2, size=N)),
         FRAME.assign(case=np.arange(N) // 30),
+        FRAME.set_axis(["Sample [1]", "PID (ppm)", "Sample (mV)"], axis=1),
+        FRAME.assign(elapsed=RNG.integers(20, 900, N), Time_ms=RNG.integers(1800, 2100, N)),
         FRAME.assign(time=RNG.exponential(300, N).round()),
         FRAME.assign(NO=RNG.gamma(2, size=N), Index=RNG.normal(size=N).cumsum()),
         pd.DataFrame(RNG.integers(2, 90, (N, 3)).cumsum(axis=0), columns=list("abc")),
@@ -147,6 +154,15 @@ def test_measurements_under_the_names_of_labels_are_nodes(frame, saved):
         ("ID", STATES.assign(ID=RNG.choice(10**5, N, replace=False)), True),
         ("time", FRAME.assign(time=np.sort(RNG.exponential(30, N).round()))[["time", *"abc"]], True),
         ("time", FRAME.assign(time=np.sort(RNG.weibull(2, N))), True),
+        ("ID", STATES.cumsum(), True),
+        ("PID", FRAME.assign(PID=RNG.normal(size=N)), True),
+        ("code", FRAME.assign(code=RNG.choice(9000, N, replace=False))[["code", *"abc"]], True),
+        (
+            "time",
+            pd.concat([FRAME] * 16).assign(time=np.sort(RNG.integers(1, 61, 16 * N))).reset_index(drop=True),
+            True,
+        ),
+        ("NO", FRAME.assign(NO=RNG.choice(900, N, replace=False)), False),
         ("hhkey", FRAME.assign(hhkey=RNG.integers(1, 9, N).cumsum())[["hhkey", *"abc"]], False),
     ],
 )
@@ -250,3 +266,48 @@ def test_the_gut_samples_have_one_letter_among_their_identifiers(real_data):
     with pytest.raises(ew.InputError, match=r"line 206, column 'sample' .* --drop"):
         ew.read(real_data / "amgut/counts.csv")
     assert ew.read(real_data / "amgut/counts.csv", drop="sample").shape == (289, 127)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# site A, run 2, Kim\n" + FRAME.to_csv(index=False),
+        "# key: value\n" * 70 + FRAME.to_csv(index=False),
+        "setting,1.5\n" * 70 + FRAME.assign(x="p", y="q").to_csv(index=False),
+        FRAME.to_csv(index=False).replace("\n", "\n-,mg/L,\n", 1),
+        FRAME.rename(lambda k: k + 1).rename_axis("id").to_csv() + "Total,{},{},{}\n".format(*FRAME.sum()),
+    ],
+    ids=["comment", "comments", "settings", "units", "total"],
+)
+def test_what_surrounds_a_table(text, saved):
+    assert_holds(ew.read(saved(text)))
+
+
+def test_rows_of_numbers_as_a_header_and_as_data(saved):
+    spectra = pd.DataFrame(Table(5, N).values, columns=["400.5", "401.5", "402.5", "403.5", "404.5"])
+    assert_holds(ew.read(saved(spectra, index=True)), spectra)
+    assert_holds(ew.read(saved(spectra.assign(variety="durum"))), spectra)
+    assert len(ew.read(saved(FRAME.set_axis(["patient", "control"] * 30), index=True, header=False))) == N
+    with pytest.warns(UserWarning, match="give --no-header"):
+        ew.read(path := saved(pd.DataFrame(RNG.integers(1, 6, (N, 4)), columns=[1, 2, 3, 4])))
+    assert len(ew.read(path, header=False)) == N + 1
+    with pytest.warns(UserWarning, match="give --skip 1"):
+        ew.read(path := saved("A1,A2,A3\n" + FRAME.to_csv(index=False)))
+    assert_holds(ew.read(path, skip=1))
+
+
+def test_a_transposed_table_is_named_by_numeric_identifiers_or_by_what_is_left(saved):
+    genes = pd.DataFrame(Table(4, N).values, pd.Index(RNG.choice(99999, N, replace=False), name="entrez"), list("wxyz"))
+    assert_holds(ew.read(saved(genes, index=True), transpose=True), genes.rename(str).T)
+    path = saved(genes.assign(symbol=IDS), index=True)
+    assert_holds(ew.read(path, transpose=True, drop="entrez"), genes.set_axis(IDS).T)
+
+
+def test_first_rows_of_a_gap_marker_a_short_footer_and_a_byte_order_mark(saved):
+    frame = FRAME.mask(np.isin(np.arange(3 * N), [0, 1, 2, 3, 4, 5, 40]).reshape(N, 3))
+    with pytest.raises(ew.InputError, match=r"'ND' at line 2, .* --gap"):
+        ew.read(path := saved(frame.assign(site="x"), na_rep="ND"))
+    assert_holds(ew.read(path, gap="ND"), frame)
+    with pytest.raises(ew.InputError, match="--footer"):
+        ew.read(path := saved(FRAME.to_csv(index=False) + "Source: ours\nUpdated,2024\n", "utf-8-sig"))
+    assert_holds(ew.read(path, footer=2, encoding="utf-8"))

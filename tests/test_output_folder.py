@@ -1,8 +1,10 @@
 """The output folder holds one whole run of ours, and whatever else the user keeps there."""
 
+import os
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -102,6 +104,11 @@ def test_a_folder_from_version_0_1_is_still_ours(fit, tmp_path):
     (tmp_path / "report.html").write_text("Made with edgewright 0.1.0.dev0")
     (tmp_path / "stability.csv").write_text("source,target,weight,frequency,low,high\n")
     (tmp_path / "edges_by_group.csv").write_text("mine")
+    (tmp_path / "nodes.csv").write_text("edited later")
+    os.utime(tmp_path / "nodes.csv", (time.time() + 60,) * 2)
+    with pytest.raises(ew.SettingError, match=r"holds 'nodes\.csv', which"):
+        fit.write(tmp_path)
+    (tmp_path / "nodes.csv").unlink()
     fit.write(tmp_path)
     assert ew.load(tmp_path).nodes == fit.nodes
     assert not (tmp_path / "stability.csv").exists()

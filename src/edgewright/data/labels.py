@@ -11,17 +11,22 @@ from edgewright.numerics.arrays import Floats
 
 #: A frame with this in its `attrs` has no labels among its columns of numbers.
 ALL_NODES = "all_nodes"
-_UNITS = "row|sample|case|subj(ect)?|participant|patient|respondent|user|person"
+_UNITS = "row|sample|case|subj(ect)?|participant|patient|respondent|user|person|study|pat"
+_SECONDS = "( (us|ms|s|secs?|seconds|min|minutes|h|hours|days|utc))?"
 _NAMES = {
     "index": r"|unnamed \d+|row ?names?",
-    "identifier": rf".+ id|({_UNITS}) ?(id|no|nr|number)|[uep]id|seqn|sample|subj(ect)?|participant|patient",
+    "identifier": rf".+ id|id .+|({_UNITS}) ?(id|no|nr|number)|([uep]|hh)id|seqn|mrn"
+    "|sample|subj(ect)?|participant|patient|respondent",
     # These are also Idaho, nitric oxide, an outcome and a price.
-    "short": r"id|no|case|index|row",
-    "stamp": r"(date|date ?time|time ?stamp|elapsed( time)?)( (ms|s|sec|min|h|utc))?",
+    "short": r"id|no|case|index|row|mouse|animal",
+    "stamp": rf"(date|date ?time|time ?stamp){_SECONDS}",
     # These are also durations.
-    "time": r"(time|year|month|week|day|hour)( (ms|s|sec|min|h|utc))?",
+    "elapsed": rf"elapsed( time)?{_SECONDS}",
+    "time": rf"(time|month|week|day|hour){_SECONDS}",
+    "year": "year",
     "text": r"name|country|gene|probe",
 }
+_TIMES = "stamp", "elapsed", "time", "year"
 _ANY_NAME = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _NAMES.items()))
 _DATE_FORMATS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 #: The share of its steps that a counter or a clock takes evenly. Rows that were dropped leave holes.
@@ -30,6 +35,9 @@ _EVEN = 0.8
 _FEWEST_ROWS = 10
 #: Seconds since 1970 reached this in 2001.
 _EPOCH = 1e9
+#: A clock's steps differ by at most a quarter, in at least three of a working week's five. Months differ by a tenth.
+_JITTER, _WORKING_DAYS, _MONTHS = 0.25, 0.6, 0.1
+_LEAST_DATE, _SAMPLED_DATES, _NEIGHBOURS, _CODE_DECIMALS = 1e7, 1000, 5, (6, 9)
 
 
 @attrs.frozen
@@ -49,71 +57,100 @@ def numeric_labels(values: Floats, names: Sequence[Hashable]) -> list[Verdict]:
         return []
     head, kinds = values[:_FEWEST_ROWS], [label_name(name) for name in names]
     with np.errstate(invalid="ignore"):
-        whole = ~(head % 1 > 0).any(axis=0) & np.isfinite(head).any(axis=0)
+        whole = np.asarray(~(head % 1 > 0).any(axis=0) & np.isfinite(head).any(axis=0))
         rising = whole & (np.diff(head, axis=0) > 0).all(axis=0)
     # Running totals all rise, and short names in one style, such as states, are all alike.
     totals, codes = rising.sum() > max(1, len(names) / 2), [str(name) for name in names if len(str(name)) == 2]
-    verdicts = []
-    for k in np.flatnonzero(rising | (whole & (head[0] >= 1e7)) | np.array(kinds, bool)).tolist():
+    first, verdicts = int(np.isfinite(head).any(axis=0).argmax()), []
+    suspects = rising | (whole & (head[0] >= _LEAST_DATE)) | np.array(kinds, bool) | (np.arange(len(names)) == first)
+    for k in np.flatnonzero(suspects).tolist():
         alike = sum(code.isalpha() and code.isupper() == str(names[k]).isupper() for code in codes)
-        among_peers = str(names[k]) in codes and alike > max(2, len(names) / 2) and whole.sum() > 2
-        first = not np.isfinite(head[:, :k]).any()
-        is_label, doubtful = _judged(values[np.isfinite(values[:, k]), k], kinds[k], first, totals, among_peers)
+        peers = totals or (str(names[k]) in codes and alike > max(2, len(names) / 2) and whole.sum() > 2)
+        column = values[np.isfinite(values[:, k]), k]
+        is_label, doubtful = (
+            _judged(column, kinds[k], k == first, peers)
+            if whole[k] or kinds[k]
+            else (_ticks(column, exactly=True), False)
+        )
+        # Counts that happen to be all different have neighbours of their kind.
+        doubtful = doubtful or (not is_label and k == first and names_rows(values[:, k:]))
         verdicts += [Verdict(k, bool(is_label), bool(doubtful))] * bool(is_label or doubtful)
     return verdicts
 
 
+def names_rows(values: Floats) -> bool:
+    """Whether the first column holds a different whole number in each row, unlike the next few."""
+    columns = values[:, :_NEIGHBOURS].T
+    distinct = (not (each[:_FEWEST_ROWS] % 1).any() and len(np.unique(each)) == len(each) for each in columns)
+    with np.errstate(invalid="ignore"):
+        return len(values) >= _FEWEST_ROWS and next(distinct) and not (columns[0] % 1).any() and not any(distinct)
+
+
 def label_name(name: Hashable) -> str | None:
     """The kind of label that a name suggests. "Time (s)" reads as "time", and "PatientID" as "patient id"."""
-    spaced = re.sub(r"[(\[].*[)\]]|(?<=[a-z])(?=[A-Z])|[\W_]", " ", name) if isinstance(name, str) else "?"
-    words = " ".join(spaced.casefold().split()) or ("" if name in ("", "#") else "?")
-    return match.lastgroup if (match := _ANY_NAME.fullmatch(words)) else None
+    text = name if isinstance(name, str) else "?"
+    bare = re.sub(r"[(\[].*[)\]]", " ", text)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=ID$)|[\W_]", " ", bare)
+    match = _ANY_NAME.fullmatch(" ".join(spaced.casefold().split()) or ("" if name in ("", "#") else "?"))
+    # Only a time has a unit.
+    return match.lastgroup if match and (bare == text or match.lastgroup in _TIMES) else None
 
 
-def _judged(column: Floats, kind: str | None, first: bool, totals: bool, among_peers: bool) -> tuple[object, object]:
+def _judged(column: Floats, kind: str | None, first: bool, among_peers: bool) -> tuple[object, object]:
     """Whether a column holds labels, and whether that is in doubt."""
     if len(column) < 3 or not (steps := np.diff(column)).any():
         return False, False
     whole, enough = not (column % 1).any(), len(column) >= _FEWEST_ROWS
     rising, ordered = whole and (steps > 0).all(), (steps >= 0).all() or (steps <= 0).all()
     counts = rising and (steps == 1).mean() >= _EVEN and (first or enough)
-    if counts or (kind == "index" and first) or (whole and _are_dates(column)):
+    if counts or (first and (kind == "index" or _ticks(column, exactly=True))) or (whole and _are_dates(column)):
         return True, False
-    if kind in ("stamp", "time"):
-        dated = column.min() >= _EPOCH or (whole and YEARS[0] <= column.min() <= column.max() <= YEARS[1])
-        is_label = dated or (_ticks(column) and (first or enough)) or (kind == "stamp" and (ordered or whole))
+    if kind in _TIMES:
+        dated = column.min() >= _EPOCH or (whole and kind in ("year", "stamp"))
+        is_label = dated or (_ticks(column) and (first or enough)) or (ordered and kind in ("stamp", "elapsed"))
         return is_label, not is_label and ordered and enough
     sizes = np.unique(column, return_counts=True)[1]
     distinct = len(sizes) == len(column)
-    if kind in ("identifier", "short", "index") and len(sizes) > 2:
-        # Each row has its own, or each subject's rows stand together, or each subject has as many.
-        identifies = distinct or (enough and (np.count_nonzero(steps) == len(sizes) - 1 or np.ptp(sizes) == 0))
-        if not whole:
-            return kind == "identifier" and distinct, kind == "short" and first and distinct and not among_peers
-        if kind == "identifier" or rising or (distinct and np.ptp(column) * _EVEN < len(column)):
-            return True, not identifies
-        return identifies and not among_peers, identifies if among_peers else not identifies and first
-    if kind == "identifier":
-        return False, set(column) != {0, 1}
-    # A file that is sorted by an amount looks the same.
-    return (is_label := rising and first and enough and not totals), is_label
+    shuffled_counter = whole and distinct and np.ptp(column) * _EVEN < len(column)
+    if kind not in ("identifier", "short", "index"):
+        # A file that is sorted by an amount looks the same as rising identifiers.
+        is_label = first and enough and (shuffled_counter or (rising and not among_peers))
+        return is_label, is_label and not shuffled_counter
+    if len(sizes) <= 2:
+        return False, kind == "identifier" and set(column) != {0, 1}
+    if not whole:
+        is_label = kind == "identifier" and first and distinct
+        return is_label, distinct and not among_peers and (kind == "identifier" or first) and not (
+            is_label and _are_codes(column)
+        )
+    # Each row has its own, or each subject's rows stand together, or each subject has as many.
+    identifies = distinct or (enough and (np.count_nonzero(steps) == len(sizes) - 1 or np.ptp(sizes) == 0))
+    if kind == "identifier" or shuffled_counter:
+        return True, not identifies
+    return identifies and not among_peers, identifies if among_peers else identifies != (first or rising)
 
 
-def _ticks(column: Floats) -> bool:
-    """Whether a column moves as a clock does: in even steps, and after an even number of rows."""
+def _ticks(column: Floats, exactly: bool = False) -> bool:
+    """Whether a column moves as a clock does: in even steps, each after as many rows. `exactly`, after each row."""
+    if exactly:
+        steps = np.diff(column[: 100 * _FEWEST_ROWS])
+        return len(column) >= _FEWEST_ROWS and steps[0] > 0 and np.allclose(steps, steps[0], _JITTER / 100, 0)
     changes = np.flatnonzero(np.diff(column))
-    strides = np.diff(column)[changes], np.diff(changes)
-    usual = [np.median(each) for each in strides if len(each)]
-    even = [np.mean(np.abs(each - stride) <= abs(stride) / 4) for each, stride in zip(strides, usual, strict=False)]
-    # A working week has a longer step after every fourth.
-    return bool(min(even) >= 0.75 * _EVEN)
+    steps, runs = np.diff(column)[changes], np.diff(changes)
+    even = np.mean(np.abs(steps - np.median(steps)) <= _JITTER * abs(np.median(steps))) >= _WORKING_DAYS
+    return bool(even and (not len(runs) or np.mean(np.abs(runs / np.median(runs) - 1) <= _MONTHS) >= _EVEN))
+
+
+def _are_codes(column: Floats) -> bool:
+    """Such as 1333.1130896: more decimals than an instrument gives, and fewer than a computation does."""
+    return bool((column.round(_CODE_DECIMALS[0]) != column).any() and (column.round(_CODE_DECIMALS[1]) == column).all())
 
 
 def _are_dates(column: Floats) -> bool:
     """Such as 20240131."""
     import pandas as pd
 
-    if not 1e7 <= column.min() <= column.max() < 1e14 or not (form := _DATE_FORMATS.get(len(f"{column[0]:.0f}"))):
+    if column.min() < _LEAST_DATE or not (form := _DATE_FORMATS.get(len(f"{column.max():.0f}"))):
         return False
-    sample = pd.Series(column[:: len(column) // 1000 + 1].astype(np.int64).astype(str))
+    sample = pd.Series(column[:: len(column) // _SAMPLED_DATES + 1].astype(np.int64).astype(str))
     return bool(pd.to_datetime(sample, format=form, errors="coerce").dt.year.between(*YEARS).all())

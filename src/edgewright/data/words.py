@@ -40,6 +40,7 @@ GAP_MARKERS = frozenset(
     )
 )
 _WITH_UNIT = re.compile(rf"[<>]? ?({NUMBER.pattern})(?<![.)]) [^\d\s]+|[<>] ?({NUMBER.pattern})")
+_MONTH = r"\d\d?\.\d{4}|\d{4}\.\d\d?"
 _DATE = re.compile(r"\d{1,4}([-/.:])\d\d?\1\d")
 #: The first and the last year that a table is likely to hold.
 YEARS = 1800, 2100
@@ -82,6 +83,9 @@ def column_numbers(
     if not len(stray):
         return values
     spoiled = all(NUMBER.fullmatch(word) or _WITH_UNIT.fullmatch(word) for word in stray)
+    # Months such as 01.2024 among decimal commas, and a counter with a row of totals, are labels.
+    if (not count and stray.str.fullmatch(_MONTH).all()) or _ends_in_total(words, stray):
+        return None
     # One word that recurs among numbers marks gaps, however common it is.
     if len(stray) > count and not spoiled and (count == 0 or stray.nunique() > 1):
         return None
@@ -94,6 +98,12 @@ def column_numbers(
     raise InputError(
         f"{word[:_QUOTED]!r} at {place} is not a plain number. {remedy}, or leave the column out with --drop."
     )
+
+
+def _ends_in_total(words: "pd.Series[Any]", stray: "pd.Series[Any]") -> bool:
+    rest = words.iloc[: -len(stray)]
+    is_last = stray.index.equals(words.index[-len(stray) :]) and rest.is_unique and rest.str.isdecimal().all()
+    return bool(is_last and re.fullmatch("(?i)totals?|sum|mean|average", stray.iloc[0]))
 
 
 def name_row(given: Any, row: int | np.intp) -> tuple[str, Any]:

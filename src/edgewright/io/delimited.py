@@ -21,8 +21,8 @@ _COMMA_NUMBER = re.compile(r"[-+−]?[\d. \xa0\u202f]*,\d+([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,]\d{3})+")
 #: What a number would not keep: the zeros in front of an identifier, or its sixteenth digit.
 _IDENTIFIER = re.compile(r"0\d+(\.\d+)?|\d{16,}")
-_RECORD = re.compile(r'\{"ImportId":"(status|progress|duration|finished|location\w+)"')
-_SAMPLED_LINES, _SAMPLED_CHARACTERS = 60, 1000
+_RECORD = re.compile(r'\{"ImportId": ?"(status|progress|duration|finished|location\w+)"')
+_SAMPLED_LINES, _SAMPLED_CHARACTERS, _SAMPLED_TEXT = 60, 1000, 2**13
 _GAPS = sorted({"NaN", *(case(gap) for gap in GAP_MARKERS for case in (str.lower, str.upper))})
 
 
@@ -30,15 +30,17 @@ def delimited(text: Text, options: Options) -> Source:
     skip = options.skip
     with text.open() as file:
         # A GEO series matrix marks where its table starts, and has a probe in each row.
-        if geo := file.readline().startswith(("!Series_", "!series_", '"!Series_')):
+        if geo := file.readline().lstrip('"').lower().startswith("!series_"):
             file.seek(0)
             skip = skip or next((k for k, line in enumerate(file, 1) if "!series_matrix_table_begin" in line), None)
         file.seek(0)
-        # numpy writes its header as a comment.
-        lines = [line.removeprefix("# ") for line in itertools.islice(file, skip, (skip or 0) + _SAMPLED_LINES)]
+        lines = list(itertools.islice(file, skip, (skip or 0) + _SAMPLED_LINES))
+        # Short lines are cheap, and an instrument writes many above its table.
+        lines += file.readlines(_SAMPLED_TEXT) if sum(map(len, lines)) < _SAMPLED_TEXT else []
         plain = "\r" not in (file.newlines if isinstance(file.newlines, tuple) else [file.newlines])
     if any("\0" in line for line in lines):
         raise InputError(NOT_TEXT)
+    lines = _uncommented(lines)
     starts = [line if len(line) < _SAMPLED_CHARACTERS else _start_of(line) for line in lines]
     present = [separator for separator in ",;\t| " if any(separator in line for line in starts)] or [","]
     separator = options.separator or max(present, key=lambda each: _share_of_numbers(_rows(starts, each)))
@@ -50,7 +52,7 @@ def delimited(text: Text, options: Options) -> Source:
     commas = options.decimal == "," if options.decimal else _has_decimal_commas(body, separator, header.above)
     identifiers = {k for row in body for k, cell in zip(places, row, strict=False) if _IDENTIFIER.fullmatch(cell)}
     # pandas miscounts the lines that it skips if they hold quotes or end in a bare carriage return.
-    plain &= not skip and len(rows) == len(lines) and isinstance(text.content, Path)
+    plain &= not skip and not lines[0].isspace() and len(rows) == len(lines) and isinstance(text.content, Path)
     padded = separator == " " or f"{separator} " in "".join(starts)
     remarks = header.remarks + ("It has decimal commas (--decimal).",) * commas
     if text.encoding == "cp1252" and not options.encoding:
@@ -61,12 +63,14 @@ def delimited(text: Text, options: Options) -> Source:
             header, plain, {*texts, *identifiers}, texts, decimal=".,"[commas], skipinitialspace=padded
         )
         named = max((k + 1 for k, name in enumerate(header.names) if name), default=len(header.names))
-        if not options.covariance and (doubtful := table[named - 1].isna()).any():
-            layout.refuse_ragged(table.index[doubtful], range(named, len(header.names) + 1))
+        if not options.covariance and (doubtful := table[named - 1].isna()[: -(options.footer or 0) or None]).any():
+            layout.refuse_ragged(doubtful.index[doubtful], range(named, len(header.names) + 1))
         return table
 
     records = [name for name, cell in zip(header.names, rows[header.above - 1], strict=False) if _RECORD.match(cell)]
-    return Source(header.names, cells, commas, remarks, geo, suspects={"may be Qualtrics' own records": records})
+    return Source(
+        header.names, cells, commas, remarks, geo, [0] * geo, suspects={"may be Qualtrics' own records": records}
+    )
 
 
 @attrs.frozen
@@ -107,10 +111,14 @@ class _Layout:
         with self.text.open() as file:
             for line, row in enumerate(self._records(file), self.skip + 1):
                 if len(row) > widths[-1] and line in lines:
-                    raise InputError(f"The table has {widths[-1]} columns, and line {line} has {len(row)} cells.")
+                    raise InputError(
+                        f"The table has {widths[-1]} columns, and line {line} has {len(row)} cells. Is --skip needed?"
+                    )
                 if len(row) < widths[0] and line in lines and any(map(NUMBER.fullmatch, row)):
                     message = f"Line {line} has {len(row)} cells, and the table has {widths[-1]} columns."
-                    raise InputError(f"{message} Mark gaps with NA, or for a triangle use --covariance.")
+                    raise InputError(
+                        f"{message} Mark gaps with NA, or use --footer for notes or --covariance for a triangle."
+                    )
 
     def triangle(self, rows: Rows) -> Header | None:
         """A lower triangle with no header starts with rows so short that they would pass for titles."""
@@ -135,6 +143,13 @@ def _rows(lines: Iterable[str], separator: str, above: int = 0) -> Iterator[list
         raise InputError(
             f"Line {above + reader.line_num} has a cell of {limit}. Shorten it, or close its quote."
         ) from None
+
+
+def _uncommented(lines: list[str]) -> list[str]:
+    """numpy writes its header as a comment, so the last one stays if numbers follow."""
+    count = len(list(itertools.takewhile(lambda line: line.startswith("# "), lines[:-1])))
+    count -= count > 0 and any(map(NUMBER.fullmatch, re.split(r"[\s,;|]", lines[count])))
+    return ["\n"] * count + [line.removeprefix("# ") for line in lines[count:]]
 
 
 def _start_of(line: str) -> str:

@@ -105,7 +105,9 @@ def _survey(path: Path, options: Options) -> Source:
     coded = [name for name in own if frame[name].dropna().isin(list(labels[name])).all()]
     nominal = [name for name in coded if about.variable_measure[name] == "nominal"]
     nominal = [name for name in nominal if name.casefold() not in named_in_full(options)]
-    remarks = [f"The codes of the nominal {listing(nominal)} stand for their labels."] * bool(nominal)
+    remedy = "are labels. For a node, name it as in --columns '*,NAME'."
+    doubtful = [name for name in nominal if name not in (options.groups, *options.drop, *options.long)]
+    remarks = [Doubt(f"The codes of the nominal {listing(doubtful)} {remedy}")] * bool(doubtful)
     unclear = [name for name in coded if about.variable_measure[name] == "unknown"]
     source = _of_frame(frame, *remarks)
 

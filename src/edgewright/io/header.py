@@ -11,6 +11,8 @@ from edgewright.data.labels import label_name
 from edgewright.data.words import GAP_MARKERS, NUMBER, YEARS
 from edgewright.errors import InputError
 from edgewright.io.options import Options
+from edgewright.io.source import Doubt
+from edgewright.numerics.arrays import Floats
 
 Rows = list[list[str]]
 #: This many columns, from the first to the last, say enough about a row.
@@ -69,12 +71,23 @@ def find_header(rows: Rows, options: Options) -> Header:
     names = _under_headings(rows[top - 1], rows[top]) if top and filled[top - 1] > 1 else rows[top]
     # Qualtrics puts each question's text, which may be a number, and then its identifier under the names.
     end = top + 1 + 2 * (len(body) > 1 and body[1][0].startswith('{"ImportId"'))
-    while end < len(rows) - 1 and not numbers[end] and words[end] > numeric.sum() / 2:
-        end += 1
+    # A word that comes up again among the numbers marks a gap, and is no unit.
+    below = {row[k] for row in rows[end + 1 :] for k in columns[numeric] if k < len(row)} - {""}
+    if end == top + 1 and end < len(rows) - 1 and words[end] and not numbers[end]:
+        end += not any(cell in below and _kind(cell, gaps) == _WORD for cell in rows[end])
+    doubts: tuple[str, ...] = ()
+    if end == top + 2 and words[top + 1] == numeric.sum() and not _repeats(rows[top + 1]):
+        doubts = (Doubt(f"Line {top + 1} gives the names. If line {top + 2} does, give --skip {top + 1}."),)
+    elif guessed and numbers[top] == numeric.sum() and _like_data(rows[top], body, columns[numeric].tolist()):
+        doubts = (Doubt(f"The numbers on line {top + 1} are taken for names. If they are data, give --no-header."),)
     units = (f"Line {top + 2}{f' to {end}' * (end > top + 2)} holds words, such as units, and is left out.",)
-    remarks = titles + units * (end > top + 1)
+    remarks = titles + units * (end > top + 1) + doubts * (options.skip is None)
     # Under several rows of names, pandas gives the name of the dates a row of its own.
-    if len(heading) > 1 and filled[end] == 1 and _names_the_labels(rows[end][0], rows[end + 1 :]):
+    if (
+        (len(heading) > 1 or (top and filled[top - 1] > 1))
+        and filled[end] == 1
+        and _names_the_labels(rows[end][0], rows[end + 1 :])
+    ):
         names, end = [rows[end][0], *names[1:]], end + 1
     return Header(_fitted(names, [row for row in rows[end:] if any(row)], top), end, remarks)
 
@@ -110,21 +123,43 @@ def _is_header(row: list[str], body: Rows, numeric: list[int], gaps: Collection[
     cells = [row[k] for k in numeric if k < len(row)]
     words = [cell for cell in cells if _kind(cell, gaps) == _WORD]
     codes = [cell for cell in cells if _kind(cell, gaps) == _NUMBER]
-    whole = all(map(str.isdecimal, codes))
+    whole, labels = all(map(str.isdecimal, codes)), [line[0] for line in body]
+    named = bool(label_name(row[0])) and row[0] not in labels
     # One word in a first row of fractions is a stray word in a table with no header.
-    if not body or not numeric or len(words) > 1 or (words and (whole or label_name(row[0]))):
+    if not body or not numeric or len(words) > 1 or (words and (whole or named)):
         return True
-    labelled = 0 not in numeric and all(row[1:]) and all(line[0] for line in body)
-    if labelled and (not row[0] or label_name(row[0]) or _names_the_labels(row[0], body)):
+    labelled = (0 not in numeric or (not row[0] and _count_up(labels))) and all(row[1:]) and all(labels)
+    if labelled and (named or _names_the_labels(row[0], body) or not row[0]):
         return True
-    if not whole or 2 * len(codes) <= len(cells) or len(set(codes)) < max(len(codes), 2):
+    if 2 * len(codes) <= len(cells) or len(set(codes)) < max(len(codes), 2):
         return False
-    below = [line[k].lstrip("+-") for line in body for k in numeric if k < len(line) and NUMBER.fullmatch(line[k])]
-    sizes, values = np.array([cell for cell in below if cell.isdecimal()], float), np.array(codes, float)
-    if len(sizes) < len(below) / 2 or (len(codes) > 3 and codes == [str(int(codes[0]) + k) for k in range(len(codes))]):
+    values, data = _values([row], numeric), _values(body, numeric)
+    if whole and (np.mean(data % 1 != 0) > 1 / 2 or (len(codes) > 3 and _count_up(codes))):
         return True
-    years = [np.mean((YEARS[0] <= each) & (each <= YEARS[1])) for each in (values, sizes)]
-    return bool(years[0] == 1 > 2 * years[1] or (len(body) > 3 and values.min() > 2 * sizes.max()))
+    years = [np.mean((YEARS[0] <= each) & (each <= YEARS[1])) for each in (values, data)]
+    far = len(body) > 3 and (whole or _is_sorted(values)) and np.median(values) > 2 * np.abs(data).max()
+    return bool((whole and years[0] == 1 > 2 * years[1]) or far)
+
+
+def _like_data(row: list[str], body: Rows, numeric: list[int]) -> bool:
+    """Whether a row's numbers are as whole as those below, and within their range."""
+    values, data = _values([row], numeric), _values(body, numeric)
+    return bool(data.min() <= values.min() <= values.max() <= data.max() and (values % 1).any() == (data % 1).any())
+
+
+def _values(rows: Rows, columns: list[int]) -> Floats:
+    cells = (row[k].replace(",", ".") for row in rows for k in columns if k < len(row))
+    return np.array(
+        [cell for cell in cells if re.fullmatch(r"[-+]?\d*\.?\d+([eE][-+]?\d\d?)?", cell)] or ["0.5"], float
+    )
+
+
+def _count_up(cells: list[str]) -> bool:
+    return cells[0].isdecimal() and cells == [str(int(cells[0]) + k) for k in range(len(cells))]
+
+
+def _is_sorted(values: Floats) -> bool:
+    return len(values) > 3 and abs(np.sign(np.diff(values)).sum()) == len(values) - 1
 
 
 def _fitted(header: list[str], body: Rows, line: int) -> list[str]:

@@ -40,8 +40,8 @@ class OutputFolder:
                 raise SettingError(f"{target} is the input file, and would be overwritten. Choose another folder.")
         if foreign := [name for name in taken if name not in ours]:
             raise SettingError(
-                f"{self.path} holds {listing(sorted(foreign))}, which edgewright did not write or which changed since. "
-                "Move that away, or choose another folder."
+                f"{self.path} holds {listing(sorted(foreign))}, which edgewright did not write, has no record of, "
+                "or which has changed since. Move that away, or choose another folder."
             )
 
     @contextlib.contextmanager

@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from edgewright.data.labels import ALL_NODES, numeric_labels
+from edgewright.data.labels import ALL_NODES, label_name, names_rows, numeric_labels
 from edgewright.data.limits import check_size
 from edgewright.data.numbers import frame_numbers
 from edgewright.errors import EdgewrightError, InputError, listing
@@ -27,8 +27,12 @@ from edgewright.io.text import NOT_TEXT
 from edgewright.io.totals import summary_rows
 from edgewright.io.trimming import blank_columns, without_footer
 
+_SAMPLED_ROWS = 100
 #: What a table of genes says about them in numbers.
-_ANNOTATION = re.compile(r"(?i)chr(om(osome)?)?|start|end|stop|pos(ition)?|(gene.?|effective.?)?length|width")
+_ANNOTATION = re.compile(
+    r"(?i)chr(om(osome)?)?|start|end|stop|pos(ition)?|(gene.?|effective.?)?length|width"
+    r"|(start|end).?pos\w*|entrez\w*|gc(.?content)?|base.?mean|total|sum|mean|average"
+)
 
 
 @attrs.frozen(eq=False)
@@ -114,14 +118,19 @@ class _Reader:
         """A table whose rows are nodes: one to be transposed, or a covariance."""
         options, remarks = self.options, self.remarks
         cells, wanted = self._cells([0], range(len(self.names)))
-        first = cells[wanted[0]].astype("string").str.strip()
-        rows = first.fillna("").tolist()
+        first, dropped = wanted[0], Options(drop=options.drop)
         if options.transpose:
             # A column that is left out need not hold numbers.
-            picked = set(chosen(self.names, options, [], rows + [f"{cells.index.name} {k}" for k in cells.index]))
-            wanted = [k for k in wanted if k in picked or k == wanted[0]]
+            rows = [
+                *cells[first].astype("string").str.strip().fillna(""),
+                *(f"{cells.index.name} {k}" for k in cells.index),
+            ]
+            rows += [str(name) for k in wanted[1:] if cells[k].dtype.kind == "O" for name in cells[k]]
+            picked, left = (set(chosen(self.names, each, [], rows)) for each in (options, dropped))
+            wanted = [k for k in wanted if k in picked or (k == first and k in left)]
         table, places = self._numbers(cells, wanted)
-        named = next((k for k in places if k == wanted[0] or cells[k].dtype.kind == "O"), None)
+        named = next((k for k in places if k == first or cells[k].dtype.kind == "O"), None)
+        named = first if named is None and first not in wanted else named
         names = [f"{cells.index.name} {line}" for line in cells.index]
         if named is not None:
             names = [
@@ -214,6 +223,8 @@ class _Reader:
         else:
             # Where other columns have names, the lack of one marks an index.
             headings = [(given if any(given) else self.names)[k] for k in numeric]
+            if options.transpose and numeric[:1] == [0] and _names_the_nodes(values, headings[0]):
+                headings[0] = ""
             for verdict in numeric_labels(values, headings):
                 if (name := self.names[numeric[verdict.place]]).casefold() not in asked:
                     labels += [verdict.place] * verdict.is_label
@@ -231,6 +242,15 @@ class _Reader:
             with contextlib.suppress(ValueError):
                 values = np.where(values == float(gap.replace(",", ".")), np.nan, values)
         return values, labels
+
+
+def _names_the_nodes(values: Any, heading: str) -> bool:
+    """Whether a first column of whole numbers that all differ is unlike the samples beside it."""
+    first, others = values[:, 0], values[:, 1:]
+    distinct = not (first % 1).any() and len(np.unique(first)) == len(first)
+    return distinct and bool(
+        label_name(heading) or (others[:_SAMPLED_ROWS] % 1 > 0).mean() > 1 / 2 or names_rows(values)
+    )
 
 
 def _index_of(labels: pd.DataFrame) -> pd.MultiIndex:

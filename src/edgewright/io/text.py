@@ -1,6 +1,7 @@
 """The text in a file, an archive or a pipe."""
 
 import bz2
+import codecs
 import contextlib
 import gzip
 import io
@@ -18,11 +19,11 @@ from edgewright.data.limits import most_bytes
 from edgewright.errors import InputError, listing
 
 STANDARD_INPUT = Path("-")
-NOT_TEXT = "This is not a text file in the expected encoding. Name the right one with --encoding, such as cp1252."
+NOT_TEXT = "This is not a text file in the expected encoding. Give --encoding, such as cp1252, or unpack it."
 #: A table has too few words to tell the national code pages apart, so the others must be named.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 #: chardet looks this far, which takes about a hundredth of a second.
-_DETECTED_BYTES = _PIECE = 2**24
+_DETECTED_BYTES = _PIECE = 12 * 2**20
 
 
 @attrs.frozen
@@ -36,7 +37,8 @@ class Text:
         content = path if path.is_file() and path.suffix.lower() not in UNPACKERS else _unpacked(path)
         if not (len(content) if isinstance(content, bytes) else content.stat().st_size):
             raise InputError("It is empty, so there is no table in it.")
-        return cls(content, encoding or _encoding(content))
+        named = encoding and codecs.lookup(encoding).name.replace("utf-8-sig", "utf-8").replace("utf-8", "utf-8-sig")
+        return cls(content, named or _encoding(content))
 
     def open(self) -> TextIO:
         return io.TextIOWrapper(_binary(self.content), self.encoding)

@@ -13,7 +13,7 @@ from edgewright.errors import listing
 from edgewright.io.source import Doubt
 from edgewright.numerics.arrays import Flags, Floats
 
-_TOTAL, _MEAN = r"(grand |sub-?)?totals?( .*)?|.* total|sum", "mean|average|avg"
+_TOTAL, _MEAN = r"(grand |sub-?)?totals?( .*)?|.* total|sum|summe|gesamt|all", r"(.* )?(mean|average|avg)\b.*|overall"
 _STATISTICS: dict[str, Callable[..., Any]] = {
     _TOTAL: np.nansum,
     _MEAN: np.nanmean,
@@ -23,7 +23,7 @@ _STATISTICS: dict[str, Callable[..., Any]] = {
     "var(iance)?": partial(np.nanvar, ddof=1),
     "min(imum)?": np.nanmin,
     "max(imum)?": np.nanmax,
-    "n|count": lambda rows, axis: np.isfinite(rows).sum(axis),
+    "n ?=?|count": lambda rows, axis: np.isfinite(rows).sum(axis),
 }
 #: Statistics are looked for in this many last rows, on this many columns.
 _LAST_ROWS, _COLUMNS = 12, 5
@@ -103,7 +103,10 @@ def _last_statistics(values: Floats, dropped: Flags, named: dict[int, str], spre
     counts = np.isfinite(rows[: first - 1]).sum(axis=0) + np.isfinite(rows[first - 1 :]).cumsum(axis=0)
     for end, total, count in zip(range(first, len(rows)), sums, counts, strict=False):
         if kind := named.get(kept[end]):
-            starts = bool(_agrees(rows[end], _STATISTICS[kind](rows[:end], axis=0), _LABELLED * spread))
+            own = np.array(
+                [total, total / count] if kind in (_TOTAL, _MEAN) else [_STATISTICS[kind](rows[:end], axis=0)]
+            )
+            starts = bool(_agrees(rows[end], own, _LABELLED * spread).any())
         else:
             near = _agrees(rows[end], np.array([total, total / count]), _UNLABELLED * spread).any()
             starts = bool(near) and _is_exact(rows[end], rows[:end], spread)
@@ -111,7 +114,7 @@ def _last_statistics(values: Floats, dropped: Flags, named: dict[int, str], spre
             statistics = np.array([each(rows[:end], axis=0) for each in _STATISTICS.values()])
             matches = np.array([_agrees(row, statistics, _LABELLED * spread) for row in rows[end:]])
             # Max is also a name, so such a row counts only beside another.
-            if matches[:, :2].any() or matches.any(axis=1).sum() > 1:
+            if not re.match("m(in|ax)", kind or "") or matches.any(axis=1).sum() > 1:
                 return list(kept[end:][matches.any(axis=1)])
     return []
 

@@ -51,7 +51,11 @@ def _unlisted(folder: Path) -> list[str]:
     extra = (
         name for name, start in _SOMETIMES.items() for top in ("", "group,") if starts_with(folder / name, top + start)
     )
-    return [*_ALWAYS, *extra]
+    # The saved fit was written last, so a later file has been changed. A copy of the folder takes a moment.
+    latest = (folder / "fit.npz").stat().st_mtime + 1
+    return [
+        name for name in (*_ALWAYS, *extra) if (folder / name).exists() and (folder / name).stat().st_mtime <= latest
+    ]
 
 
 def write_folder(
