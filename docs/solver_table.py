@@ -25,6 +25,8 @@ def table():
     solvers = built_in("solver")
     lines = [f"| Model | Penalty | {' | '.join(f'`{name}`' for name in solvers)} |", "|---" * (len(solvers) + 2) + "|"]
     for name, model in built_in("model").items():
+        if name == "symmetric":  # It is solved as a precision is.
+            continue
         answers = {}
         for label, penalty in PENALTIES.items():
             willing = [solver for solver in solvers.values() if not refusal_of(solver, model, penalty)]

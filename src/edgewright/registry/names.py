@@ -6,7 +6,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import pluggy
@@ -201,11 +201,11 @@ def parts_of(recipe: Recipe) -> list[Any]:
 
 
 def role_of(part: object) -> str | None:
-    return _role_of_class(part.__class__)
+    return _role_of_class(cast(Any, type(part)))
 
 
 @functools.lru_cache(1000)
-def _role_of_class(kind: type) -> str | None:
+def _role_of_class(kind: Any) -> str | None:
     return next((role for role, base in PARTS.items() if issubclass(kind, base)), None)
 
 
