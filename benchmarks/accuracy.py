@@ -17,7 +17,7 @@ TARGETS = {
 
 
 def scores(data, family, truth):
-    matrix = ew.fit(data, "auto" if family == "Signed" else "auto-laplacian").matrix
+    matrix = ew.fit(data, "auto" if family == "Signed" else "auto-laplacian", fdr=1).matrix
     return f_score(matrix, truth), relative_error(matrix, truth)
 
 

@@ -31,7 +31,7 @@ def measure(family, recipe, rng):
 
 
 def run(rng):
-    for family, recipe in ("Grid", ew.methods.auto_laplacian()), ("Signed", ew.methods.auto()):
+    for family, recipe in ("Grid", ew.methods.auto_laplacian()), ("Signed", ew.methods.auto(fdr=1)):
         means = np.mean([measure(family, recipe, rng) for _ in range(6)], axis=0)
         for k, (case, loss) in enumerate(
             [("5% bad cells", 0.03), ("10% gaps", 0.03), ("both, and shifted rows", 0.05)]

@@ -36,11 +36,18 @@ def tuned(problems, method, firsts, seconds, floors=(0.0,)):
     return scores.max() / len(problems)
 
 
+def best_f(data):
+    return ew.fit(data, fdr=1)
+
+
 def accuracy(rng):
     for count, n, target in (3, 50, 0.80), (3, 100, 0.93), (5, 100, 0.97):
         problems, name = [draw(count, n, rng) for _ in range(DRAWS)], f"K = {count}, n = {n}"
         report(
-            f"{name}, no settings", np.mean([mean_f(ew.fit(d).values(), t) for t, d in problems]), "F", at_least=target
+            f"{name}, auto with fdr=1",
+            np.mean([mean_f(best_f(d).values(), t) for t, d in problems]),
+            "F",
+            at_least=target,
         )
         unit, steps = n**-0.5, np.array([0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4])
         report(f"{name}, jointly-sparse, tuned", tuned(problems, "jointly-sparse", [0], 2 * steps / n), "F")
@@ -52,7 +59,7 @@ def accuracy(rng):
         report(f"{name}, fused, tuned", tuned(problems, "fused-glasso", unit * steps[1:5], unit * steps[:3] / 2), "F")
     for private in 0.2, 1.0:
         problems = [draw(3, 100, rng, private=private) for _ in range(DRAWS)]
-        gains = [mean_f(ew.fit(d).values(), t) - mean_f(map(ew.fit, d.values()), t) for t, d in problems]
+        gains = [mean_f(best_f(d).values(), t) - mean_f(map(best_f, d.values()), t) for t, d in problems]
         report(
             f"K = 3, n = 100, {private:.0%} private edges, over separate fits", np.mean(gains), "F gained", at_least=0
         )

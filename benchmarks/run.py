@@ -12,6 +12,7 @@ NAMES = [
     "precision_speed",
     "accuracy",
     "cells",
+    "trust",
     "joint",
     "plugins",
     "files",

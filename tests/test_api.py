@@ -18,10 +18,15 @@ def test_edges_are_partial_correlations_or_weights_by_falling_size(rng):
         fit = ew.fit(frame, method)
         spreads = np.sqrt(np.diag(fit.matrix)) if method == "auto" else np.ones(5)
         expected = pd.DataFrame(-fit.matrix / np.outer(spreads, spreads), fit.nodes, fit.nodes)
-        assert list(fit.edges.columns) == ["source", "target", "weight"]
+        assert list(fit.edges.columns) == ["source", "target", "weight"] + (method == "auto") * [
+            "probability",
+            "error",
+            "low",
+            "high",
+        ]
         assert len(fit.edges) == ref.support(fit.matrix).sum()
         assert fit.edges["weight"].abs().is_monotonic_decreasing
-        for source, target, weight in fit.edges.to_numpy():
+        for source, target, weight, *_ in fit.edges.to_numpy():
             assert weight == pytest.approx(expected.loc[source, target])
 
 

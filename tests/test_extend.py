@@ -194,13 +194,15 @@ def test_a_copy_of_the_built_in_parts_is_a_working_plugin(tmp_path, monkeypatch)
         "methods",
     ]
     for package in packages:
-        (tmp_path / "stranger" / package).mkdir(parents=True)
-        for path in (Path(ew.__file__).parent / package).glob("*.py"):
+        for path in (Path(ew.__file__).parent / package).rglob("*.py"):
             text = re.sub(
                 rf"from edgewright(?=(\.| import )({'|'.join(packages)}))", "from stranger", path.read_text("utf-8")
             )
             assert set(re.findall(r"(?:from|import) (edgewright\S*)", text)) <= {"edgewright.extend"}
-            (tmp_path / "stranger" / package / path.name).write_text(text, "utf-8")
+            (copy := tmp_path / "stranger" / path.relative_to(Path(ew.__file__).parent)).parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            copy.write_text(text, "utf-8")
     monkeypatch.syspath_prepend(tmp_path)
     theirs, rows = importlib.import_module("stranger.methods").auto(), Table(8, 200, outliers=9, gaps=20).values
     assert type(theirs.selector).__module__.startswith("stranger")

@@ -119,7 +119,10 @@ def test_groups_from_a_column_or_from_files(command, tmp_path, rng):
     frame[150:].iloc[:, ::-1].rename(columns=str.upper).to_csv(tmp_path / "02.csv", index=False)
     assert command("fit", tmp_path / "all.csv", "--groups", "site", "--out", tmp_path / "one")[0] == 0
     assert command("fit", tmp_path / "01.csv", tmp_path / "02.csv", "--out", tmp_path / "two")[0] == 0
-    for name, header in ("edges", "source,target,weight,group"), ("edges_by_group", "source,target,n_groups,01,02"):
+    for name, header in (
+        ("edges", "source,target,weight,probability,error,low,high,group"),
+        ("edges_by_group", "source,target,n_groups,01,02"),
+    ):
         text = (tmp_path / f"one/{name}.csv").read_text()
         assert text == (tmp_path / f"two/{name}.csv").read_text()
         assert text.splitlines()[0] == header

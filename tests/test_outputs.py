@@ -65,6 +65,16 @@ def test_a_fit_stored_in_format_1_still_opens():
     assert [pd.Timestamp("2024-01-10"), "=A1", 77.0] in fit.outlier_cell_table.to_numpy().tolist()
 
 
+def test_a_fit_stored_in_format_2_still_opens():
+    fit = ew.load(Path(__file__).parent / "stored/fit-format-2.npz")
+    assert (fit.nodes, fit.n_edges, fit.recipe.selector.fdr) == (list("abcdefgh"), 4, 0.1)
+    assert fit.edges.probability.mean() > 0.9
+    assert ((fit.edges.low <= fit.edges.weight) & (fit.edges.weight <= fit.edges.high)).all()
+    assert fit.unshrunken.n_edges == fit.n_edges
+    # The fuller graph, which makes the predictions, is stored too.
+    assert fit.expected(np.ones((1, 8)))[0, 0] == pytest.approx(-0.1552972, abs=1e-6)
+
+
 def test_damaged_pickled_and_later_files_are_refused(fit, tmp_path):
     fit.save(path := tmp_path / "fit.npz")
     path.write_bytes(path.read_bytes()[:500])

@@ -67,7 +67,7 @@ def test_a_method_takes_other_parts_and_nested_settings():
     data = {"method": "auto", "weighting__rows": "student-t", "weighting__rows__nu": 7, "selector__threshold": 0.8}
     recipe = ew.recipe_from_dict(data)
     assert recipe.weighting == weightings.Cellwise(weightings.StudentT(7))
-    assert recipe.selector == selectors.EdgeTests(0.8)
+    assert recipe.selector == selectors.EdgeTests(0.8, fdr=0.1)
     swapped = ew.fit(FRAME, "glasso", lambda1=0.1, weighting="student-t", transform="as-given")
     np.testing.assert_array_equal(swapped.matrix, ew.fit(FRAME, "tlasso", lambda1=0.1).matrix)
 

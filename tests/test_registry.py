@@ -113,10 +113,10 @@ def test_the_check_command(with_plugins, tmp_path):
 
 def test_the_example_plugins_use_public_names_only():
     sources = [path.read_text("utf-8") for path in Path(__file__).parents[1].glob("plugins/*/*.py")]
-    assert len(sources) == 3
+    assert len(sources) == 4
     for node in (node for source in sources for node in ast.walk(ast.parse(source))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("edgewright"):
-            assert node.module == "edgewright"
+            assert node.module in ("edgewright", "edgewright.extend")
         if isinstance(node, ast.Attribute):
             assert not node.attr.startswith("_")
             if (owner := getattr(node.value, "id", None)) in ("ew", *ew.__all__):

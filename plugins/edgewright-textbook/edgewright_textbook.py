@@ -36,11 +36,8 @@ class Winsorised(extend.Scatter):
         )
         return attrs.evolve(moments, scatter=moments.scatter + uncertainty)
 
-    def information(self, evidence: extend.Evidence, trust: extend.Trust) -> Floats | float:
-        return extend.effective_sample_size(trust.weights) * evidence.pair_shares(trust.weights)
-
-    def iterates(self, samples: extend.Samples) -> bool:
-        return samples.gaps is not None
+    def information(self, evidence: extend.Evidence, trust: extend.Trust) -> float:
+        return extend.effective_sample_size(trust.weights)
 
 
 @attrs.frozen

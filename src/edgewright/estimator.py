@@ -40,6 +40,7 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         kappa: float | None = None,
         nu: float | None = None,
         epsilon: float | None = None,
+        fdr: float | None = None,
         model: Any = None,
         weighting: Any = None,
         penalty: Any = None,
@@ -58,6 +59,7 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         self.kappa = kappa
         self.nu = nu
         self.epsilon = epsilon
+        self.fdr = fdr
         self.model = model
         self.weighting = weighting
         self.penalty = penalty

@@ -14,14 +14,23 @@ Chosen = Any
 
 
 def check_number(
-    name: str, value: object, low: float = 0.0, high: float = math.inf, *, above: bool = False, whole: bool = False
+    name: str,
+    value: object,
+    low: float = 0.0,
+    high: float = math.inf,
+    *,
+    above: bool = False,
+    whole: bool = False,
+    up_to: bool = False,
 ) -> None:
-    """Refuse anything but a number with low ≤ value < high, or low < value if `above`."""
+    """Refuse anything but a number with low ≤ value < high, or low < value if `above`, or value ≤ high if `up_to`."""
     if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
         number = float(value)
-        if (low < number if above else low <= number) and number < high:
+        if (low < number if above else low <= number) and (number <= high if up_to else number < high):
             return
-    bounds = f"{'above' if above else 'at least'} {low:g}" + (f" and below {high:g}" if high < math.inf else "")
+    bounds = f"{'above' if above else 'at least'} {low:g}" + (
+        f" and {'at most' if up_to else 'below'} {high:g}" if high < math.inf else ""
+    )
     raise SettingError(f"{name} must be a {'whole' if whole else 'finite'} number {bounds}, not {value!r}.")
 
 
@@ -31,6 +40,7 @@ def setting(
     low: float = 0.0,
     high: float = math.inf,
     above: bool = False,
+    up_to: bool = False,
     whole: bool = False,
     units: bool = False,
     optional: bool = False,
@@ -43,6 +53,7 @@ def setting(
         low: The least value.
         high: The bound above.
         above: Whether the least value is excluded.
+        up_to: Whether the bound above is included.
         whole: Whether it must be a whole number.
         units: Whether its meaning depends on the data's units.
         optional: Whether it may stay None.
@@ -55,7 +66,9 @@ def setting(
 
     def check(part: object, field: "attrs.Attribute[Any]", value: object) -> None:
         if value is not None or default is not None:
-            check_number(f"{type(part).__name__}'s {field.name}", value, low, high, above=above, whole=whole)
+            check_number(
+                f"{type(part).__name__}'s {field.name}", value, low, high, above=above, whole=whole, up_to=up_to
+            )
 
     if tunable and whole:
         raise TypeError("A tunable setting is searched for among all positive numbers, so it cannot be whole.")

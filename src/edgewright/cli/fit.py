@@ -49,6 +49,7 @@ def fit(
     covariance: Annotated[bool, _reading("The file is a covariance or correlation matrix.", "--covariance")] = False,
     samples: Annotated[list[int] | None, _reading("The rows behind it; repeat for each file.", metavar="N")] = None,
     method: options.MethodName = None,
+    fdr: options.Fdr = None,
     recipe: options.RecipeFile = None,
     model: options.ModelName = None,
     weighting: options.WeightingName = None,
@@ -76,7 +77,7 @@ def fit(
 
     names = {"model": model, "weighting": weighting, "penalty": penalty, "solver": solver, "selector": selector}
     method, described = options.estimator(recipe, settings, method=method, mean=mean, scatter=scatter, **names)
-    planned = plan(described, {}, has_rows=not covariance)
+    planned = plan(described, {} if fdr is None else {"fdr": fdr}, has_rows=not covariance)
     check_jobs("--jobs", jobs)
     if covariance and bootstrap:
         raise SettingError("--bootstrap resamples the rows, and a covariance has none.")

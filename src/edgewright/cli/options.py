@@ -18,6 +18,12 @@ def _named(what: str) -> Any:
 MethodName = Annotated[str | None, _named("A method from `edgewright list`; by default, auto.")]
 ModelName = Annotated[str | None, _named("A model. Without --method, it starts a recipe of your own.")]
 WeightingName = Annotated[str | None, _named("A weighting, in place of the method's.")]
+Fdr = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SHARE", help="The highest expected share of false edges; 0.1 for auto.", rich_help_panel=_PANEL
+    ),
+]
 MeanName = Annotated[str | None, _named("A mean, in place of a constant.")]
 ScatterName = Annotated[str | None, _named("A scatter, in place of the weighted covariance.")]
 PenaltyName = Annotated[str | None, _named("A penalty, or a sum such as mc+tikhonov.")]

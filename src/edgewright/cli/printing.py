@@ -27,4 +27,4 @@ def print_result(remarks: Sequence[str], method: str, result: Fit | Fits, stabil
         cells = (
             [f"{cell: .4g}" if isinstance(cell, float) else cell for cell in row] for row in edges.to_numpy(object)
         )
-        print_table([*[list(edges.columns)] * grouped, *cells])
+        print_table([list(edges.columns), *cells])

@@ -82,6 +82,12 @@ class Evidence:
         """The weighted share of the rows that hold both of each pair's cells, or 1 if none is missing."""
         return 1.0 if self.missing is None else shares_seen_together(self.missing, weights)
 
+    def information_shares(self, weights: Floats) -> Floats | float:
+        """The share of each pair's information that the observed cells hold, or 1 if none is missing."""
+        if self.missing is None or self.point is None:
+            return 1.0
+        return shares_seen_together(self.missing, weights, self.matrix)
+
     def uncertainty(self, weights: Floats) -> Floats:
         """The weighted sum of the covariances Θ_mm⁻¹ of each row's filled cells m, which EM adds to a scatter."""
         total = np.zeros((len(self.location),) * 2)

@@ -68,6 +68,11 @@ class Model(ABC):
         return n_nodes - len(self.null_space(n_nodes).T)
 
     @property
+    def weights_are_correlations(self) -> bool:
+        """Only a correlation changes with the diagonal."""
+        return bool(np.ptp(self.edge_weights(np.ones(2), diagonal := np.array([2.0, 4.0]), diagonal)))
+
+    @property
     def has_own_loss(self) -> bool:
         return type(self).loss is not Model.loss
 

@@ -1,7 +1,7 @@
 """One group's side of the loop: from an estimate to the moments reweighted at it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -33,10 +33,16 @@ class Graph:
     residual: float
     #: The effective sample size of each pair, or one for all.
     information: Floats | float
+    #: The share of that for complete rows which the observed cells hold, and the weighting's last answer.
+    observed: Floats | float = 1.0
+    trust: Trust | None = None
     #: What the model's loss adds.
     results: Results = attrs.Factory(dict)
     #: What a selector adds: a value for each of `point.edges`. `error`, `low` and `high` are in the weights' units.
     columns: Mapping[str, Floats] = attrs.Factory(dict)
+    #: A fuller estimate that weighs, fills and scores the rows in the point's place, and what the user should know.
+    predictive: Point | None = None
+    remark: str | None = None
 
     def with_columns(self, **columns: Any) -> "Graph":
         """A copy with more columns for `Fit.edges`."""
@@ -98,15 +104,18 @@ class Reweighting:
         self.used = self._accelerator.next(self.used, self.proposed, self.fills_cells) if steady else self.proposed
 
     def finish(self, loss: Loss, point: Point, residual: float) -> Graph:
-        moments, information = self.proposed, self.data.n_samples
+        moments, information, observed = self.proposed, self.data.n_samples, cast(Any, 1.0)
         if self._state:
             self._refuse_collapse(finished=True)
             # The mean that is reported is the one at which the rows were last weighed.
             moments = attrs.evolve(moments, location=self.used.location, coefficients=self.used.coefficients)
         if isinstance(samples := self.data, Samples):
             state = self._state or (Evidence(samples, moments.location), Trust(np.ones(samples.n_samples)))
-            information = self._information(*state, moments) / samples.origin.copies
-        return Graph(point, moments, residual, information, loss.results(point))
+            observed = state[0].information_shares(state[1].shares) if self.plan.scatter.fills_cells else 1.0
+            information = self._information(*state, moments) * observed / samples.origin.copies
+        return Graph(
+            point, moments, residual, information, observed, self._state and self._state[1], loss.results(point)
+        )
 
     def _opening(self) -> Moments:
         rows, coefficients = adjusted(self.data, self.plan.mean, self.plan.weighting.robust)

@@ -1,7 +1,7 @@
 """The Scatter role: what matrix does the solver get, and how much information does it hold on each pair?"""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -19,17 +19,23 @@ if TYPE_CHECKING:
 class Scatter(ABC):
     """A rule from weighted rows, some of whose cells are missing, to a location and a scatter matrix."""
 
+    #: Whether it takes missing cells from `evidence.completed`, as EM does, and does not leave them out.
+    fills_cells: ClassVar[bool] = True
+
     @abstractmethod
     def moments(self, evidence: Evidence, trust: Trust) -> Moments:
         """The matrix includes `trust.factor`. The core adds the weights and the flagged cells to the answer."""
 
     @abstractmethod
     def information(self, evidence: Evidence, trust: Trust) -> Floats | float:
-        """The effective sample size of each pair, or one for all: the Gaussian rows that would say as much of it."""
+        """The effective sample size of each pair, or one for all: the Gaussian rows that would say as much of it.
+
+        If it `fills_cells`, the core takes off what the filled cells lack.
+        """
 
     def iterates(self, samples: Samples) -> bool:
         """Whether it needs the estimate. If neither it nor the weighting does, `evidence.point` is None."""
-        return False
+        return self.fills_cells and samples.gaps is not None
 
     def opening(self, samples: Samples, weighting: Weighting) -> Moments:
         """The moments of the first solve."""

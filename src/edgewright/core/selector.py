@@ -66,6 +66,10 @@ class Selector(ABC):
     def select(self, groups: tuple[Data, ...], recipe: Plan) -> Choice:
         """Fit the groups. Every setting is filled in, except perhaps a penalty's strength."""
 
+    def notes_on(self, data: Data, recipe: Plan) -> list[str]:
+        """What the user should be warned of in one group's table, as it was given."""
+        return []
+
     def refusal(self, recipe: Plan, has_rows: bool) -> str | None:
         """Why this selector cannot work on the recipe, or None if it can."""
         return None

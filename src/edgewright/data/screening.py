@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edgewright.data.clusters import cluster_sizes, is_clear_majority, squared_radii
+from edgewright.data.clusters import cluster_sizes, is_clear_majority, medians, squared_radii, two_halves
 from edgewright.data.profile import Profile, median_and_spread, profile
 from edgewright.numerics.arrays import Flags, Floats, Indices, row_blocks
 from edgewright.numerics.linalg import factorise, invert
@@ -53,8 +53,17 @@ class Screening:
     @cached_property
     def cluster_sizes(self) -> Indices:
         """For the rows of a minority that sits in one spot, their number. For others, 0."""
+        if self.halves is not None:
+            sizes = np.empty(len(self.values), int)
+            sizes[self.halves], sizes[~self.halves] = (each.cluster_sizes for each in self._each_half)
+            return sizes
         # Rows that are mostly missing look alike only because the medians stand in them.
-        return cluster_sizes(self.values, self.profile, self.radii) * (self.observed_share > 1 / 2)
+        return cluster_sizes(self.values, self.gaps, self.profile, self.radii) * (self.observed_share > 1 / 2)
+
+    @cached_property
+    def halves(self) -> Flags | None:
+        """One of two distant clusters of about the same size, if the rows fall into such."""
+        return two_halves(self.values, self.gaps, self.profile, self.radii)
 
     @cached_property
     def duplicates(self) -> Indices:
@@ -72,6 +81,10 @@ class Screening:
 
         Rows that are too close are as suspect as rows that are too far, since a fit can collapse onto them.
         """
+        if self.halves is not None:
+            kept = np.empty(len(self.values), bool)
+            kept[self.halves], kept[~self.halves] = (each.central_rows for each in self._each_half)
+            return kept | self.rare_rows(kept)
         free = kept = self.cluster_sizes == 0
         radii = self.radii if free.all() else squared_radii(self.values, profile(self.values, rows=free))
         if len(radii) < _FEWEST_ROWS or not radii.any():
@@ -93,6 +106,8 @@ class Screening:
     @cached_property
     def skewed(self) -> Flags:
         """The columns with a long tail on one side. Outlying rows can give any column one, so they are left out."""
+        if self.halves is not None:
+            return np.asarray(np.all([each.skewed for each in self._each_half], axis=0))
         confirmed, suspects = self.profile.skewed.copy(), np.flatnonzero(self.profile.skewed)
         for columns in (suspects[k : k + _COLUMNS_AT_ONCE] for k in range(0, len(suspects), _COLUMNS_AT_ONCE)):
             cells = np.flatnonzero(self.central_rows)[:, None], columns
@@ -113,6 +128,17 @@ class Screening:
         extreme = np.zeros(values.shape, bool)
         extreme[:, columns] = np.abs(values[:, columns] - self.profile.centre[columns]) > self.profile.reach[columns]
         return extreme
+
+    @cached_property
+    def _each_half(self) -> list["Screening"]:
+        parts = []
+        for rows in () if self.halves is None else (self.halves, ~self.halves):
+            values, gaps = (
+                self.values[rows],
+                None if self.gaps is None else self.gaps[rows] & ~self.gaps[rows].all(axis=0),
+            )
+            parts.append(Screening(values if gaps is None else np.where(gaps, medians(values, gaps), values), gaps))
+        return parts
 
     def tail_spread(self, central: Moments) -> float:
         """How many times wider the central rows' distances spread than χ² variables would, given their moments."""

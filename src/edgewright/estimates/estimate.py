@@ -16,11 +16,14 @@ from edgewright.core.recipe import Recipe
 from edgewright.core.reweighting import Graph
 from edgewright.core.selector import Selection
 from edgewright.core.transform import Scale
+from edgewright.data.edge_rules import EdgeRules
 from edgewright.data.samples import Samples
 from edgewright.data.table import RowLabels, Table
+from edgewright.errors import NoSolutionError
 from edgewright.estimates.extras import checked_results, labelled
 from edgewright.estimates.matching import Matched
 from edgewright.estimates.prediction import Prediction
+from edgewright.estimates.refit import refitted, sufficient_statistics
 from edgewright.numerics import kernels
 from edgewright.numerics.arrays import Flags, Floats, Indices, Nodes
 
@@ -59,6 +62,10 @@ class Estimate:
     _coefficients: Floats | None
     #: The precision matrix of a row, where the model's loss makes that another than the point's.
     _precision: Floats | None
+    #: A fuller estimate that fills and scores rows in the point's place.
+    _predictive: Point | None
+    #: What `unshrunken` needs of the scatter.
+    _statistics: Floats | None
     _results: Mapping[str, Floats | PerNode]
     #: A selector's values for the point's edges.
     _edge_columns: Mapping[str, Floats]
@@ -92,12 +99,14 @@ class Estimate:
             n_gaps=table.n_gaps,
             recipe=recipe,
             residual=graph.residual,
-            selection=selection,
+            selection=attrs.evolve(selection, remark=graph.remark) if selection and graph.remark else selection,
             notes=table.notes + notes,
             point=graph.point,
             location=moments.location,
             coefficients=moments.coefficients,
             precision=model.loss(moments.scatter).precision(graph.point) if model.has_own_loss else None,
+            predictive=graph.predictive,
+            statistics=None if model.has_own_loss else sufficient_statistics(graph.point, moments.scatter),
             results=checked_results(model, graph.results, len(data.nodes)),
             edge_columns={name: np.asarray(values) for name, values in graph.columns.items()},
             scale=scale,
@@ -160,6 +169,26 @@ class Estimate:
             if name in _LIKE_WEIGHTS:
                 table[name] = values[order] * weights / self._point.edge_weights()[order]
         return pd.DataFrame(table)
+
+    @property
+    def is_shrunken(self) -> bool:
+        """Whether a penalty pulls the weights towards zero. That of a selector's start does not count."""
+        penalty = self.recipe.penalty
+        costs = any(getattr(term, "strength", True) for term in penalty.terms)
+        return costs and self.recipe.selector is None and self.n_edges > 0
+
+    @cached_property
+    def unshrunken(self) -> Self:
+        """The same edges, fitted to the same scatter without a penalty. It has its own `edges` and `node_measures`."""
+        if self._statistics is None or not self.is_definite:
+            raise NoSolutionError("This fit cannot be refitted: it has no Gaussian likelihood, or was saved by 0.1.")
+        point, residual = refitted(self._point, self._statistics, self.n_samples, tuple(self.nodes), self.recipe.tol)
+        ends = zip(*self.edge_arrays[:2], strict=True)
+        rules = EdgeRules(allowed=tuple((self.nodes[head], self.nodes[tail]) for head, tail in ends))
+        recipe = self.recipe.replace(penalty=None, selector=None, edges=rules)
+        return attrs.evolve(
+            self, point=point, residual=residual, recipe=recipe, selection=None, edge_columns={}, predictive=None
+        )
 
     @cached_property
     def extras(self) -> dict[str, Any]:
@@ -262,7 +291,7 @@ class Estimate:
         elif cells is not None:
             cells = matched.flags(cells)
         means = self._location + self._offsets(matched)
-        precision = self._point.matrix() if self._precision is None else self._precision
+        precision = (self._predictive or self._point).matrix() if self._precision is None else self._precision
         return Prediction.of(
             matched, cells, precision, self._point.model.null_space(len(self.nodes)), means, self._scale
         )

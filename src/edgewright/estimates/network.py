@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csgraph, csr_matrix
 
+from edgewright.errors import NoSolutionError
 from edgewright.numerics.arrays import Floats, Indices
 
 if TYPE_CHECKING:
@@ -45,6 +46,14 @@ def node_measures(fit: "Estimate") -> pd.DataFrame:
             "community": _by_size(communities),
         }
     )
+
+
+def without_shrinkage(fit: "Estimate") -> "Estimate | None":
+    """The refit of a shrunken fit, where it has one."""
+    try:
+        return fit.unshrunken if fit.is_shrunken else None
+    except NoSolutionError:
+        return None
 
 
 def _explained(fit: "Estimate") -> Floats:

@@ -1,12 +1,15 @@
 """From checked tables and plans to fits: scale the data, fill in the settings, and run the loop or the selector."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+
+import attrs
 
 from edgewright.core.loop import Outcome, settle
 from edgewright.core.plan import Plan
 from edgewright.core.selector import Choice
+from edgewright.core.transform import Scale
 from edgewright.data import limits
-from edgewright.data.samples import Samples
+from edgewright.data.samples import Data, Samples
 from edgewright.data.table import Table
 from edgewright.errors import InputError
 from edgewright.fitting.planning import as_recipe
@@ -22,25 +25,40 @@ from edgewright.transforms import AsGiven
 Tables = Mapping[Hashable, Table]
 
 
+@attrs.frozen(eq=False)
+class Run:
+    """One plan's fits, and what they came from."""
+
+    fits: Fits
+    groups: tuple[Data, ...]
+    scales: list[Scale]
+    choice: Choice
+
+
 def run(tables: Tables, plans: Sequence[Plan]) -> list[Fits]:
+    return [each.fits for each in runs(tables, plans)]
+
+
+def runs(tables: Tables, plans: Sequence[Plan]) -> Iterator[Run]:
     """Each plan starts from the outcome of the one before."""
     first = next(iter(tables.values()))
-    results: list[Fits] = []
     shared: object = None
     outcome: Outcome | None = None
-    with threads_for(len(first.data.nodes), first.data.n_samples):
-        for plan in plans:
-            _check_size(tables, plan)
+    for plan in plans:
+        _check_size(tables, plan)
+        with threads_for(len(first.data.nodes), first.data.n_samples):
             if shared != (shared := (plan.transform, plan.model, plan.mean)):
                 scales, outcome = scales_of([table.data for table in tables.values()], plan), None
                 groups = tuple(scale.apply(table.data) for scale, table in zip(scales, tables.values(), strict=True))
             plan, notes = resolved(groups, plan, first)
             choice = select(groups, plan) if plan.selector else Choice(plan, settle(groups, plan, outcome), None)
+            notes += choice.notes
+            if plan.selector:
+                notes += [note for table in tables.values() for note in plan.selector.notes_on(table.data, plan)]
             outcome, recipe = choice.outcome, as_recipe(choice.recipe)
-            own = zip(tables.values(), scales, choice.outcome, strict=True)
-            fits = (Fit.of(*each, recipe, choice.selection, (*notes, *choice.notes)) for each in own)
-            results.append(Fits(zip(tables, fits, strict=True)))
-    return results
+            own = zip(tables.values(), scales, outcome, strict=True)
+            fits = [Fit.of(*each, recipe, choice.selection, tuple(dict.fromkeys(notes))) for each in own]
+        yield Run(Fits(zip(tables, fits, strict=True)), groups, scales, choice)
 
 
 def _check_size(tables: Tables, plan: Plan) -> None:

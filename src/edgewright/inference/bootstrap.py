@@ -1,7 +1,6 @@
 """How stable each edge is when the rows are resampled."""
 
 import math
-from collections.abc import Hashable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,11 @@ from edgewright.data.samples import resample
 from edgewright.data.table import Table
 from edgewright.errors import EdgewrightError, NoSolutionError
 from edgewright.fitting.planning import plan
-from edgewright.fitting.run import Tables, run
+from edgewright.fitting.run import Tables, runs
+from edgewright.inference.unshrunken import pair_weights
+from edgewright.numerics import kernels
+from edgewright.numerics.arrays import Flags, Floats, pair_count, pair_index
+from edgewright.numerics.threads import threads_for
 from edgewright.parallel import check_jobs, local_workers, tracked
 from edgewright.recipes.composing import Method
 from edgewright.results.fit import Fit
@@ -25,7 +28,8 @@ from edgewright.settings import check_number
 if TYPE_CHECKING:
     import pandas as pd
 
-EdgeWeights = dict[tuple[object, object, object], float]
+#: For each group and pair: whether it is an edge, and its unshrunken weight.
+Draw = tuple[Flags, Floats]
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -33,8 +37,10 @@ class Stability:
     #: The fit to all rows.
     fit: Fit | Fits
     #: Every edge of any fit: `source`, `target`, its `weight` in `fit`, its `frequency` over the resamples, and the
-    #: interval from `low` to `high` of its weight in them, where an absent edge counts as 0. With groups, `group` too.
+    #: interval from `low` to `high` of its `draws`. With groups, `group` too.
     edges: "pd.DataFrame"
+    #: For each row of `edges`, its weight without shrinkage or selection in each resample that was fitted.
+    draws: "pd.DataFrame"
     resamples: int
     #: Why each resample that failed did so, by its number. These count in no frequency or interval.
     failures: dict[int, str]
@@ -121,42 +127,53 @@ class Resampling:
         failures = {number: result for number, result in enumerate(answers) if isinstance(result, str)}
         if len(failures) == count:
             raise NoSolutionError(f"Every resample failed. {failures[0]}")
-        graphs = [result for result in answers if not isinstance(result, str)]
-        edges = _edge_table(_edge_weights(fit.by_group()), graphs, self.level)
-        return Stability(fit, edges if isinstance(fit, Fits) else edges.drop(columns="group"), count, failures)
+        draws = {number: result for number, result in enumerate(answers) if not isinstance(result, str)}
+        return Stability(fit, *_edge_tables(fit, draws, self.level), count, failures)
 
 
-def _fit_resample(tables: Tables, recipe: Plan, block: int, seed: tuple[int, int]) -> EdgeWeights | str:
+def _fit_resample(tables: Tables, recipe: Plan, block: int, seed: tuple[int, int]) -> Draw | str:
     """A failure is returned as its reason, since an exception would abort the other resamples."""
-    rng, rows = np.random.default_rng(seed), []
+    rng, rows, p = np.random.default_rng(seed), [], len(next(iter(tables.values())).data.nodes)
     for n in (int(table.data.n_samples) for table in tables.values()):
         # The runs wrap around, so that the first and last rows are drawn as often as the others.
         firsts = rng.integers(n, size=math.ceil(n / block))
         rows.append((firsts[:, None] + np.arange(block)).ravel()[:n] % n)
     try:
-        drawn = zip(tables.items(), resample([table.data for table in tables.values()], rows)[0], strict=True)
-        (fits,) = run(
-            {label: Table(data, t.columns, unobserved_pairs=t.unobserved_pairs) for (label, t), data in drawn}, [recipe]
+        groups, columns = resample([table.data for table in tables.values()], rows)
+        drawn = zip(tables.items(), groups, strict=True)
+        (run,) = runs(
+            {k: Table(data, t.columns, unobserved_pairs=t.unobserved_pairs) for (k, t), data in drawn}, [recipe]
         )
     except EdgewrightError as error:
         return str(error)
-    return _edge_weights(fits) if fits.converged is not False else "It did not converge."
+    if run.fits.converged is False:
+        return "It did not converge."
+    # A column that is constant in this resample has no edges.
+    heads, tails = np.triu_indices(len(columns), 1)
+    places = pair_index(columns[heads], columns[tails], p)
+    present, weights = np.zeros((len(tables), pair_count(p)), bool), np.zeros((len(tables), pair_count(p)), np.float32)
+    with threads_for(p):
+        for k, (data, graph, scale) in enumerate(zip(run.groups, run.choice.outcome, run.scales, strict=True)):
+            present[k, places[graph.point.edges]] = True
+            weights[k, places] = pair_weights(data, run.choice.recipe, graph, scale.units)
+    return present, weights
 
 
-def _edge_weights(fits: Mapping[Hashable, Fit]) -> EdgeWeights:
-    edges = ((label, edge) for label, fit in fits.items() for edge in fit.edges.iloc[:, :3].itertuples(index=False))
-    return {(label, source, target): weight for label, (source, target, weight) in edges}
-
-
-def _edge_table(whole: EdgeWeights, graphs: list[EdgeWeights], level: float) -> "pd.DataFrame":
+def _edge_tables(fit: Fit | Fits, draws: dict[int, Draw], level: float) -> tuple["pd.DataFrame", "pd.DataFrame"]:
     import pandas as pd
 
-    pairs = list(dict.fromkeys(pair for graph in (whole, *graphs) for pair in graph))
-    place, weights = {pair: k for k, pair in enumerate(pairs)}, np.zeros((len(pairs), len(graphs)))
-    for column, graph in enumerate(graphs):
-        weights[[place[pair] for pair in graph], column] = list(graph.values())
-    low, high = np.quantile(weights, [(1 - level) / 2, (1 + level) / 2], axis=1)
-    table = pd.DataFrame(pairs, columns=["group", "source", "target"]).assign(
-        weight=[whole.get(pair, 0.0) for pair in pairs], frequency=(weights != 0).mean(axis=1), low=low, high=high
-    )
-    return table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
+    fits, frequency = fit.by_group(), np.mean([present for present, _ in draws.values()], axis=0)
+    nodes, whole = pd.Index(next(iter(fits.values())).nodes, tupleize_cols=False), np.zeros(frequency.shape)
+    for row, each in zip(whole, fits.values(), strict=True):
+        row[pair_index(*each.edge_arrays[:2], len(nodes))] = each.edge_arrays[2]
+    groups, pairs = np.nonzero((frequency > 0) | (whole != 0))
+    order = np.lexsort((-np.abs(whole[groups, pairs]), -frequency[groups, pairs]))
+    groups, pairs = groups[order], pairs[order]
+    weights = pd.DataFrame({number: own[groups, pairs].astype(float) for number, (_, own) in draws.items()})
+    # By Weibull's rule, a further draw falls between two quantiles as often as their levels say, even for few draws.
+    low, high = np.quantile(weights.to_numpy(), [(1 - level) / 2, (1 + level) / 2], axis=1, method="weibull")
+    heads, tails = kernels.pairs.ends_of(np.arange(pair_count(len(nodes))), len(nodes))
+    table = {"group": pd.Index(list(fits), tupleize_cols=False)[groups]} if isinstance(fit, Fits) else {}
+    table |= {"source": nodes[heads[pairs]], "target": nodes[tails[pairs]]}
+    numbers = {"weight": whole[groups, pairs], "frequency": frequency[groups, pairs], "low": low, "high": high}
+    return pd.DataFrame({**table, **numbers}), weights

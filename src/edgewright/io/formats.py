@@ -17,7 +17,7 @@ from edgewright.errors import EdgewrightError, InputError, listing, unknown
 from edgewright.io.choosing import named_in_full
 from edgewright.io.delimited import delimited
 from edgewright.io.options import Options
-from edgewright.io.source import Source
+from edgewright.io.source import Doubt, Source
 from edgewright.io.text import Text
 
 

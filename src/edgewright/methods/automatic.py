@@ -8,12 +8,13 @@ from edgewright.transforms import Unskew
 from edgewright.weightings import Cellwise, Trimmed
 
 
-def auto() -> Recipe:
+def auto(fdr: float = 0.1) -> Recipe:
     """A robust, self-tuning precision matrix. The default."""
     # The penalty only gives the generous graph from which the edge tests start.
-    return Recipe(Precision(), Cellwise(Trimmed()), L1(), selector=EdgeTests(), transform=Unskew())
+    return Recipe(Precision(), Cellwise(Trimmed()), L1(), selector=EdgeTests(fdr=fdr), transform=Unskew())
 
 
-def auto_laplacian() -> Recipe:
+def auto_laplacian(fdr: float = 1.0) -> Recipe:
     """A robust, self-tuning Laplacian."""
-    return Recipe(Laplacian(), Cellwise(Trimmed()), selector=EdgeTests())
+    # Its graph is used whole and must stay connected, so by default it keeps the edges of the best expected F-score.
+    return Recipe(Laplacian(), Cellwise(Trimmed()), selector=EdgeTests(fdr=fdr))

@@ -1,5 +1,8 @@
 """A table with its missing cells filled by their conditional means, μ_m − Θ_mm⁻¹ Θ_mo (x_o − μ_o)."""
 
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 
 from edgewright.numerics import kernels
@@ -34,13 +37,20 @@ class Completion:
         return values
 
 
-def shares_seen_together(missing: Flags, weights: Floats) -> Floats:
-    """For each pair of columns, the weighted share of the rows in which neither is missing."""
+def shares_seen_together(missing: Flags, weights: Floats, matrix: Floats | None = None) -> Floats:
+    """For each pair of columns, the weighted share of the rows in which neither is missing.
+
+    With a precision matrix, a cell counts by the share of its conditional precision that its row's missing cells
+    leave. A pair's score is the product of its two cells' residuals, so that gives the share of its information.
+    """
     roots, p = np.sqrt(weights / weights.sum()).astype(np.float32), missing.shape[1]
     roots[roots < np.finfo(np.float32).eps] = 0
-    together, shares = np.zeros((p, p)), np.empty(pair_count(p))
-    for rows in row_blocks(*missing.shape):
-        seen = ~missing[rows] * roots[rows, None]
-        together += seen.T @ seen
-    kernels.pairs.pack(together, 0.0, 1.0, shares)
+
+    def products(rows: slice) -> Floats:
+        seen = ~missing[rows] if matrix is None else kernels.cells.precision_left(matrix, missing[rows])
+        scaled = seen * roots[rows, None]
+        return np.asarray(scaled.T @ scaled, float)
+
+    shares = np.empty(pair_count(p))
+    kernels.pairs.pack(reduce(iadd, side_by_side(products, row_blocks(*missing.shape))), 0.0, 1.0, shares)
     return shares

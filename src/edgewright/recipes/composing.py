@@ -22,7 +22,7 @@ from edgewright.settings import check_number, fields_of
 #: A registered name, a recipe, another package's estimator, or a recipe as plain data.
 Method = str | Recipe | External | Mapping[str, Any]
 #: Settings that the framework applies to whatever recipe a method returns.
-COMMON_SETTINGS = (*PARTS, "tol", *RULES)
+COMMON_SETTINGS = (*PARTS, "tol", "fdr", *RULES)
 _NOT_NEGATIVE = ("lambda1", "lambda2", "gamma", "kappa")
 
 
@@ -73,6 +73,7 @@ def compose(method: Method, settings: Mapping[str, Any]) -> Recipe:
         own.update(lambda1=1.0, multipliers=own["lambda1"])
     changes = {name: value for name in COMMON_SETTINGS if (value := own.pop(name, None)) is not None}
     nested = {name: own.pop(name) for name in list(own) if "__" in name and name.partition("__")[0] in PARTS}
+    fdr = changes.pop("fdr", None)
     for role in changes.keys() & PARTS.keys():
         part = part_from(role, changes[role])
         # A recipe may hold a solver by its name.
@@ -89,7 +90,9 @@ def compose(method: Method, settings: Mapping[str, Any]) -> Recipe:
     # The shallow ones go first, since they may swap the part that a deeper one changes.
     for name, value in sorted({**nested, **({} if isinstance(base, str) else own)}.items(), key=lambda x: len(x[0])):
         recipe = _with_setting(recipe, name, value)
-    return recipe
+    if fdr is not None and not hasattr(recipe.selector, "fdr"):
+        raise SettingError("fdr needs each edge's probability. Use 'auto', 'auto-laplacian' or selector='edge-tests'.")
+    return recipe if fdr is None else _with_setting(recipe, "selector__fdr", fdr)
 
 
 def _call(method: str, settings: dict[str, Any]) -> Recipe:

@@ -79,7 +79,7 @@ class Entry:
         named = {k: each for k, each in self.parameters.items() if each.kind != each.VAR_KEYWORD}
         for name in names if len(named) == len(self.parameters) else ():
             if name not in named:
-                raise unknown(f"setting of {self.name!r}:", name, [*named, *also])
+                raise unknown(f"setting of {self.name!r}:", name, dict.fromkeys([*named, *also]))
         if needed := [k for k, each in named.items() if each.default is each.empty and k not in names]:
             raise SettingError(f"The {self.role} {self.name!r} needs a value for {listing(needed)}.")
 

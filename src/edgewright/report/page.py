@@ -12,6 +12,7 @@ import pandas as pd
 
 from edgewright.core.recipe import Recipe
 from edgewright.errors import SettingError
+from edgewright.estimates.network import without_shrinkage
 from edgewright.recipes.plain import recipe_to_dict
 from edgewright.registry.versions import versions
 from edgewright.report import colours, text
@@ -36,7 +37,7 @@ def page(
         "nodes": [str(node) for node in first.nodes],
         "positions": layout(fits.values()).round(4).tolist(),
         "groups": [_group(label, fit, stability) for label, fit in fits.items()],
-        "weightName": "partial correlation" if _shows_correlations(first) else "weight",
+        "weightName": "partial correlation" if first.recipe.model.weights_are_correlations else "weight",
         "colours": {name.lower(): getattr(colours, name) for name in ("POSITIVE", "NEGATIVE", "OTHER", "CATEGORIES")},
     }
     template = jinja2.Environment(autoescape=True).from_string((files / "page.html").read_text("utf-8"))
@@ -50,12 +51,6 @@ def page(
         script=(files / "page.js").read_text("utf-8"),
         library=(resources.files("plotly") / "package_data/plotly.min.js").read_text("utf-8"),
     )
-
-
-def _shows_correlations(fit: "Estimate") -> bool:
-    """Only a correlation changes with the diagonal."""
-    diagonal = np.array([2.0, 4.0])
-    return bool(np.ptp(fit.recipe.model.edge_weights(np.ones(2), diagonal, diagonal)))
 
 
 def _python_call(recipe: Recipe, grouped: bool, has_rows: bool) -> str:
@@ -88,7 +83,7 @@ def _group(label: Hashable, fit: "Estimate", stability: pd.DataFrame | None) -> 
         "edgeCount": fit.n_edges,
         "edges": list(zip(heads.tolist(), tails.tolist(), _rounded(weights), strict=True)),
         "community": fit.node_measures["community"].tolist(),
-        "explained": _rounded(fit.node_measures["explained"]),
+        "explained": _rounded((without_shrinkage(fit) or fit).node_measures["explained"]),
         "rows": _rows(fit),
         "outlierRows": _listed(fit.outlier_row_table.iloc[:, :-1]),
         "outlierCells": _listed(fit.outlier_cell_table),

@@ -33,6 +33,8 @@ def facts(fit: "Estimate") -> dict[str, str]:
             lines[""] = selection.remark
     if recipe.selector and recipe.penalty.terms:
         lines["Penalty"] += ", for the selector's start only"
+    if fit.is_shrunken:
+        lines["Weights"] = "shrunken by the penalty; fit.unshrunken, and the files of that name, have them without it"
     if fit.transformed:
         lines["Scale"] += f": the matrix is in normal scores for {listing(fit.transformed)}"
     if fit.n_gaps:

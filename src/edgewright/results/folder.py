@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 
 from edgewright.errors import SettingError
+from edgewright.estimates.estimate import Estimate
+from edgewright.estimates.network import without_shrinkage
 from edgewright.io.output_folder import OutputFolder, starts_with
 from edgewright.io.write import as_text, write_csv, write_text
 from edgewright.report.graph_files import write_graphml
@@ -31,7 +33,7 @@ _SOMETIMES = {"edges_by_group.csv": "source,target,n_groups,", "stability.csv": 
 
 
 def output_folder(path: Path) -> OutputFolder:
-    return OutputFolder(path, "fit", (*_ALWAYS, *_SOMETIMES, "extra_*.csv"), _unlisted)
+    return OutputFolder(path, "fit", (*_ALWAYS, *_SOMETIMES, "unshrunken_*.csv", "extra_*.csv"), _unlisted)
 
 
 def outputs(grouped: bool, resampled: bool) -> list[str]:
@@ -77,6 +79,9 @@ def write_folder(
             write_csv(result.edges, draft / "edges_by_group.csv")
         if stability is not None:
             write_csv(stability, draft / "stability.csv")
+        if refits := {label: refit for label, fit in fits.items() if (refit := without_shrinkage(fit))}:
+            write_csv(_stacked(refits, lambda fit: fit.edges), draft / "unshrunken_edges.csv")
+            write_csv(_stacked(refits, lambda fit: fit.node_measures), draft / "unshrunken_nodes.csv")
         for name in dict.fromkeys(name for fit in fits.values() for name in fit.extras):
             write_csv(_stacked(fits, partial(_extra, name)), draft / f"extra_{name}.csv")
         write_text(_matrices(fits), draft / "matrix.csv")
@@ -88,7 +93,7 @@ def write_folder(
             warnings.warn(f"There is no fit.npz. {error}", stacklevel=3)
 
 
-def _stacked(fits: Mapping[Hashable, "Fit"], table_of: Callable[["Fit"], pd.DataFrame]) -> pd.DataFrame:
+def _stacked(fits: Mapping[Hashable, Estimate], table_of: Callable[[Estimate], pd.DataFrame]) -> pd.DataFrame:
     """The groups' tables, one below the other, with the group in a last column."""
     if None in fits:
         return table_of(fits[None])
@@ -99,7 +104,7 @@ def _stacked(fits: Mapping[Hashable, "Fit"], table_of: Callable[["Fit"], pd.Data
     return stacked
 
 
-def _extra(name: str, fit: "Fit") -> pd.DataFrame:
+def _extra(name: str, fit: Estimate) -> pd.DataFrame:
     extra = fit.extras.get(name, [])
     return extra.reset_index() if isinstance(extra, pd.DataFrame) else pd.DataFrame(np.atleast_1d(extra))
 

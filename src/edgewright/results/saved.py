@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from edgewright.core.loss import PerNode
+from edgewright.core.model import Model
 from edgewright.core.point import Point
 from edgewright.core.selector import Candidate, Selection
 from edgewright.core.transform import Scale
@@ -23,7 +24,14 @@ from edgewright.results.fits import Fits
 
 #: Format 2 adds kinds of label, and the fields in `_SINCE_2`.
 FORMAT = 2
-_SINCE_2: dict[str, Any] = {"coefficients": None, "precision": None, "results": [], "edge_columns": []}
+_SINCE_2: dict[str, Any] = {
+    "coefficients": None,
+    "precision": None,
+    "predictive": None,
+    "statistics": None,
+    "results": [],
+    "edge_columns": [],
+}
 
 
 def save(fits: Mapping[Hashable, Fit], path: Path) -> None:
@@ -92,11 +100,12 @@ def _state(fit: Fit) -> dict[str, Any]:
         "residual": fit.residual,
         "selection": fit.selection and attrs.asdict(fit.selection),
         "notes": fit.notes,
-        "support": point.support,
-        "parameters": point.parameters[point.support],
+        **_point_state(point),
+        "predictive": fit._predictive and _point_state(fit._predictive),
         "location": fit._location,
         "coefficients": fit._coefficients,
         "precision": fit._precision,
+        "statistics": fit._statistics,
         "results": [
             (k, *((v.values, v.power) if isinstance(v, PerNode) else (v, None))) for k, v in fit._results.items()
         ],
@@ -111,10 +120,18 @@ def _state(fit: Fit) -> dict[str, Any]:
     }
 
 
+def _point_state(point: Point) -> dict[str, Any]:
+    return {"support": point.support, "parameters": point.parameters[point.support]}
+
+
+def _point(model: Model, state: dict[str, Any], n_nodes: int) -> Point:
+    parameters = np.zeros(model.size(n_nodes))
+    parameters[state["support"]] = state["parameters"]
+    return Point(model, parameters, n_nodes)
+
+
 def _restored(state: dict[str, Any]) -> Fit:
     recipe, nodes, selection = recipe_from_dict(state["recipe"]), label_from_plain(state["nodes"]), state["selection"]
-    parameters = np.zeros(recipe.model.size(len(nodes)))
-    parameters[state["support"]] = state["parameters"]
     if selection:
         selection = Selection(**selection | {"candidates": tuple(Candidate(**c) for c in selection["candidates"])})
     as_stored = "n_samples", "n_gaps", "residual", "location", "empty_rows", "weights", "cells", "cell_values"
@@ -126,12 +143,14 @@ def _restored(state: dict[str, Any]) -> Fit:
         recipe=recipe,
         selection=selection,
         notes=tuple(state["notes"]),
-        point=Point(recipe.model, parameters, len(nodes)),
+        point=_point(recipe.model, state, len(nodes)),
+        predictive=state["predictive"] and _point(recipe.model, state["predictive"], len(nodes)),
         scale=Scale(state["units"], {column: tuple(curve) for column, curve in state["curves"]}),
         row_labels=tuple((label_from_plain(name), labels) for name, labels in state["row_labels"]),
         results={k: values if power is None else PerNode(values, power) for k, values, power in state["results"]},
         edge_columns=dict(state["edge_columns"]),
         coefficients=state["coefficients"],
         precision=state["precision"],
+        statistics=state["statistics"],
         **{name: state[name] for name in as_stored},
     )

@@ -27,16 +27,13 @@ class EM(Scatter):
         return moments
 
     def information(self, evidence: Evidence, trust: Trust) -> Floats | float:
-        """The rows in effect, times the share of them in which both of a pair's cells were seen."""
+        """The rows in effect."""
         if evidence.point is None:
             return evidence.samples.n_samples
         # A row's influence is its weight times its distance. For Gaussian rows, E[d²] = (1 + 2/r)·E[d]².
         influence = trust.weights * evidence.distances
         rows = effective_sample_size(influence) * (1 + 2 / max(evidence.dof.mean(), 1))
-        return min(rows, float(np.count_nonzero(influence))) * evidence.pair_shares(trust.shares)
-
-    def iterates(self, samples: Samples) -> bool:
-        return samples.gaps is not None
+        return min(rows, float(np.count_nonzero(influence)))
 
     def opening(self, samples: Samples, weighting: Weighting) -> Moments:
         """The weighting's own, which for equal weights and a complete table is already the answer."""

@@ -36,6 +36,8 @@ class PairwiseGamma(Scatter):
 
     gamma: float = setting(0.3, above=True)
 
+    fills_cells = False
+
     def moments(self, evidence: Evidence, trust: Trust) -> Moments:
         samples, discrete = evidence.samples, evidence.samples.profile.discrete
         weights = trust.weights[:, None] * (

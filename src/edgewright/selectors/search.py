@@ -101,6 +101,12 @@ def for_searching(plan: Plan) -> Plan:
     return plan.replace(solver=plan.fastest_solver(plan.penalty) or plan.solver, tol=max(plan.tol, SEARCH_TOL))
 
 
+def can_refit(graph: Graph) -> bool:
+    """Without a penalty or a sign constraint, it takes two cells for each parameter."""
+    point = graph.point
+    return point.model.nonnegative_edges or 2 * len(point.support) <= float(np.mean(graph.information)) * point.n_nodes
+
+
 @attrs.frozen(eq=False)
 class Refit:
     """A Gaussian with a graph's edges."""
@@ -142,7 +148,7 @@ class Path:
         """The unpenalised fit on a graph's edges. Scoring the shrunken fit instead would favour dense graphs."""
         model, allowed = graph.point.model, graph.point.parameters != 0
         allowed[pair_count(len(data.nodes)) :] = True
-        if allowed.sum() > np.mean(graph.information) * len(data.nodes) / 2 and not model.nonnegative_edges:
+        if not can_refit(graph):
             raise NoSolutionError("There are too few rows to refit so many edges without a penalty.")
         problem, solver = (
             Problem(model, moments.scatter, Cost.confined(allowed), data.nodes),

@@ -3,12 +3,14 @@
 import numpy as np
 
 from edgewright.data.limits import MAX_NODES
+from edgewright.errors import unknown
 from edgewright.models import Laplacian, Precision
 from edgewright.numerics import kernels
 from edgewright.numerics.arrays import Flags, Floats, Indices, pair_count
 from edgewright.settings import check_number
 
-REGISTERED = ("grid", "erdos_renyi", "chain", "hub", "geometric", "modular", "signed", "shared")
+REGISTERED = ("grid", "erdos_renyi", "chain", "hub", "geometric", "modular", "signed", "shared", "faint")
+PATTERNS = "random", "hubs", "scale-free", "band", "dense"
 
 
 def grid(side: int, rng: np.random.Generator) -> Floats:
@@ -83,6 +85,30 @@ def shared(nodes: int, groups: int, rng: np.random.Generator, edges: int = 75, p
         spreads = np.sqrt(np.linalg.inv(matrix).diagonal())
         matrices.append(matrix * np.outer(spreads, spreads))
     return matrices
+
+
+def faint(nodes: int, rng: np.random.Generator, pattern: str = "random", least: float = 0.2) -> Floats:
+    """A precision matrix with a unit diagonal, and edges ±U(0.5, 1) scaled until the least eigenvalue is `least`.
+
+    The pattern is "random" with a mean degree of 3, "hubs" in stars of 20, "scale-free" by Barabási and Albert's rule
+    with m = 2, a "band" of width 2, or "dense" with a fifth of all pairs.
+    """
+    import networkx as nx
+
+    check_number("least", least, above=True, high=1)
+    if pattern not in PATTERNS:
+        raise unknown("pattern", pattern, PATTERNS)
+    heads, tails = _pairs(nodes)
+    if pattern == "scale-free":
+        edges = nx.to_numpy_array(nx.barabasi_albert_graph(nodes, min(2, nodes - 1), seed=rng))[heads, tails] > 0
+    else:
+        edges = {
+            "hubs": (heads % 20 == 0) & (tails // 20 == heads // 20),
+            "band": tails - heads <= 2,
+        }.get(pattern, rng.random(len(heads)) < (0.2 if pattern == "dense" else 3 / nodes))
+    values = edges * rng.choice([-1, 1], len(edges)) * rng.uniform(0.5, 1.0, len(edges))
+    matrix = Precision().matrix(np.r_[values, np.zeros(nodes)], nodes)
+    return np.asarray(np.eye(nodes) + matrix * (1 - least) / (-np.linalg.eigvalsh(matrix)[0] or 1.0))
 
 
 def _weighted(edges: Flags, nodes: int, rng: np.random.Generator) -> Floats:

@@ -67,10 +67,18 @@ class Trimmed(Weighting):
         excess = min(
             excess, float(np.median(dof)) / _LEAST_NU, samples.n_samples / samples.origin.copies / _ROWS_PER_EXCESS
         )
+        # Half of the rows in one spot would make the fit degenerate at any ν below r.
+        excess *= samples.screening.halves is None
         weights = kept * (1 + excess) / (1 + excess * roots**3)
         return Trust(np.where(samples.screening.rare_rows(weights > 0), np.median(weights), weights))
 
     def resolve(self, context: Context) -> Weighting:
+        for halves in (data.screening.halves for data in context.groups if isinstance(data, Samples)):
+            if halves is not None:
+                context.notes.append(
+                    f"The rows fall into two distant clusters, of {halves.sum()} and {(~halves).sum()}. Both are kept, "
+                    "so some edges may only reflect how they differ. If a column tells them apart, fit them as groups."
+                )
         if context.n_samples >= FEWEST_ROWS:
             return self
         context.notes.append(f"{context.n_samples} rows are too few to tell outliers apart, so none was rejected.")

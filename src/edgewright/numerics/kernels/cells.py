@@ -4,6 +4,14 @@ import numpy as np
 
 from edgewright.numerics.kernels.jit import Array, kernel
 
+#: Relative to a diagonal entry: the least pivot, and a precision that is rounding error, as in a Laplacian's last cell.
+_LEAST_PIVOT, _NO_PRECISION = 1e-12, 1e-9
+_NEGLIGIBLE_WEIGHT = 1e-50
+#: A row with a larger share of bad cells is a bad row.
+_MOST_FLAGGED = 0.3
+#: After so many cells without a flag, the search ends unless a third of the rest are this many times smaller.
+_LONG_SEARCH, _MUCH_SMALLER = 24, 5.0
+
 
 @kernel
 def _inverse_root(matrix: Array, missing: Array, index: Array, root: Array) -> int:
@@ -27,7 +35,7 @@ def _inverse_root(matrix: Array, missing: Array, index: Array, root: Array) -> i
                 for a in range(c + 1):
                     own[a] -= total * earlier[a]
         own[r] = 1.0
-        scale = 1.0 / np.sqrt(max(pivot, 1e-12 * source[index[r]]))
+        scale = 1.0 / np.sqrt(max(pivot, _LEAST_PIVOT * source[index[r]]))
         for c in range(r + 1):
             own[c] *= scale
     return k
@@ -73,7 +81,7 @@ def add_uncertainty(matrix: Array, missing: Array, weights: Array, scatter: Arra
     """Add each row's weight times Θ_mm⁻¹ to the upper triangle of the scatter's (m, m) block."""
     index, root = _workspace(missing)
     for i in range(len(missing)):
-        k = _inverse_root(matrix, missing[i], index, root) if weights[i] > 1e-50 else 0
+        k = _inverse_root(matrix, missing[i], index, root) if weights[i] > _NEGLIGIBLE_WEIGHT else 0
         for r in range(k):
             own = root[r]
             for a in range(r + 1):
@@ -94,7 +102,7 @@ def _forget(matrix: Array, j: int, k: int, factor: Array, pulls: Array, precisio
         if weight != 0.0:
             for i in range(len(row)):
                 row[i] -= weight * other[i]
-    scale = 1.0 / np.sqrt(max(precisions[j], 1e-12 * source[j]))
+    scale = 1.0 / np.sqrt(max(precisions[j], _LEAST_PIVOT * source[j]))
     score = pulls[j] * scale
     for i in range(len(row)):
         row[i] *= scale
@@ -117,8 +125,29 @@ def surprises(matrix: Array, missing: Array, products: Array) -> None:
                 _forget(matrix, j, k, factor, products[i], precisions)
                 k += 1
         for j in range(p):
-            known = precisions[j] > 1e-9 * matrix[j, j] and not missing[i, j]
+            known = precisions[j] > _NO_PRECISION * matrix[j, j] and not missing[i, j]
             products[i, j] = products[i, j] / precisions[j] if known else 0.0
+
+
+@kernel
+def precision_left(matrix: Array, missing: Array) -> Array:
+    """Each cell's precision given its row's other observed cells, over that given all. A missing cell has 0."""
+    p = len(matrix)
+    factor, precisions, unused = np.empty((len(_workspace(missing)[0]), p)), np.empty(p), np.zeros(p)
+    out, diagonal = np.empty(missing.shape, np.float32), np.empty(p)
+    for j in range(p):
+        diagonal[j] = matrix[j, j]
+    for i in range(len(missing)):
+        k = 0
+        for j in range(p):
+            precisions[j] = diagonal[j]
+        for j in range(p):
+            if missing[i, j]:
+                _forget(matrix, j, k, factor, unused, precisions)
+                k += 1
+        for j in range(p):
+            out[i, j] = 0.0 if missing[i, j] else max(precisions[j] / diagonal[j], 0.0)
+    return out
 
 
 @kernel
@@ -145,7 +174,7 @@ def flag(
                 distance -= _forget(matrix, j, k, factor, pulls, precisions)
                 k += 1
         first = last = k
-        while k < first + int(0.3 * (p - first)):
+        while k < first + int(_MOST_FLAGGED * (p - first)):
             suspects = quiet = 0
             for j in range(p):
                 suspects += open_[j] * pulls[j] * pulls[j] > cutoff * cutoff * abs(precisions[j])
@@ -156,9 +185,9 @@ def flag(
                 if open_[j] and pulls[j] * pulls[j] > highest * precisions[j]:
                     worst, highest = j, pulls[j] * pulls[j] / precisions[j]
             # Bad cells leave many others far smaller than the worst. A long search without them is in a wide row.
-            if k - last >= 24:
+            if k - last >= _LONG_SEARCH:
                 for j in range(p):
-                    quiet += open_[j] * (25.0 * pulls[j] * pulls[j] < highest * precisions[j])
+                    quiet += open_[j] * (_MUCH_SMALLER**2 * pulls[j] * pulls[j] < highest * precisions[j])
                 if 3 * quiet < p - k:
                     break
             distance -= _forget(matrix, worst, k, factor, pulls, precisions)
