@@ -24,6 +24,9 @@ _FIRST_SHARE, _LEAST_SHARE, _MOST_SHARE = 0.8, 1e-4, 0.999
 _HIGHEST_DEGREE = 14
 #: Sizes are measured in standard errors only if that fits better by this share, plus a Bayes factor of e³ ≈ 20.
 _BETTER_SHARE, _BETTER_LOG_RATIO = 0.02, 3
+#: The slab's highest shape where a narrow one would shut out real edges. A Laplacian weight's error grows with it, so
+#: strong edges look more alike than they are. And other groups vouch for edges whose own estimate is weak.
+_WARY_SHAPE = 5.0
 #: A refit's gradient must be right to this part of its own noise.
 _ACCURACY = 0.03
 #: Bayes factors for all pairs are read off a table of z-scores, which ends where an edge is certain.
@@ -128,7 +131,7 @@ class EdgeBeliefs:
         mean = float(counts @ chances / counts.sum())
         odds, prior = (
             chances / (1 - chances) * (1 / mean - 1),
-            attrs.evolve(self.prior, density=min(mean, self._densest)),
+            attrs.evolve(self.prior, density=min(mean, self._densest), narrowest=_WARY_SHAPE),
         )
         self.prior = prior.refitted(*self._standardised(index), counts, self._densest, odds)
         self.expected_edges = prior.density * len(self.tested) + self.certain.sum()
@@ -164,7 +167,10 @@ class EdgeBeliefs:
         priors = []
         for self._in_errors in False, True:
             points = *self._standardised(sample), counts
-            priors.append(EdgePrior.guess(*points, not self.model.nonnegative_edges).refitted(*points, self._densest))
+            guess = EdgePrior.guess(*points, not self.model.nonnegative_edges)
+            guess = attrs.evolve(guess, narrowest=_WARY_SHAPE) if self.model.nonnegative_edges else guess
+            # So early, the pilot's misfit looks like a wide null, under which neither unit would show any edges.
+            priors.append(guess.at_stated_errors(*points, self._densest))
         self._in_errors = priors[1].log_ratio > (1 + _BETTER_SHARE) * priors[0].log_ratio + _BETTER_LOG_RATIO
         self.prior = priors[self._in_errors]
 

@@ -75,6 +75,8 @@ class EdgePrior:
     negative: float
     #: What the standard errors are multiplied by.
     inflation: float = 1.0
+    #: The highest shape that may be learned.
+    narrowest: float = _SHAPES[1]
     #: The log-likelihood ratio of this prior over having no edges.
     log_ratio: float = 0.0
 
@@ -108,6 +110,12 @@ class EdgePrior:
             for each in {*trials, widest}
         )
         return attrs.evolve(prior, log_ratio=likelihood - float(max(nulls)))
+
+    def at_stated_errors(self, estimates: Floats, errors: Floats, counts: Floats, densest: float) -> "EdgePrior":
+        """Refitted with no inflation, in the prior or the null."""
+        prior, likelihood = attrs.evolve(self, inflation=1.0)._fitted(estimates, errors, counts, densest, None)
+        null = counts @ _log_likelihoods(estimates, errors, np.zeros(1))[:, 0]
+        return attrs.evolve(prior, log_ratio=likelihood - float(null))
 
     def posterior(self, estimates: Floats, errors: Floats, odds: Floats) -> Posterior:
         """`odds` multiplies each pair's prior odds of being an edge."""
@@ -151,10 +159,11 @@ class EdgePrior:
             prior = EdgePrior(
                 min((edges + _IMAGINED_EDGES) / (total + 1), densest) if odds is None else self.density,
                 max(mean, _LEAST_MEAN * typical),
-                min(max(shape, _SHAPES[0]), _SHAPES[1], _SHAPES[0] + edges / _EDGES_PER_SHAPE),
+                min(max(shape, _SHAPES[0]), self.narrowest, _SHAPES[0] + edges / _EDGES_PER_SHAPE),
                 self.negative
                 and (float(members[centres[1:] < 0].sum()) + _IMAGINED_SIGNS) / (edges + 2 * _IMAGINED_SIGNS),
                 self.inflation,
+                self.narrowest,
             )
         likelihood = counts @ (np.log(likelihoods @ prior._weights(centres)) + peaks)
         scaling = 0.0 if odds is None else counts @ np.log1p(prior.density * (odds - 1))
