@@ -83,6 +83,7 @@ def test_fit_writes_the_edges_that_the_function_gives(command, tmp_path, rng):
         (CLEAN.replace("-3.25", "-3,25"), [], "Line 2 has more cells"),
         ("", [], "no table"),
         ("a,b\n", [], "0 row"),
+        ("a,b\nx,y\nx,z\ny,z\ny,w\n", [], "at least 2 columns"),
         (None, [], "No such file"),
         (CLEAN, ["--method", "nope"], "'gamma-pd-mc'"),
         (CLEAN, ["--set", "tol"], "KEY=VALUE"),

@@ -246,3 +246,21 @@ def test_algebra_is_two_thirds_explained_in_the_marks(real_data):
     fit = ew.fit(ew.read(real_data / "marks/marks.csv"), "glasso").unshrunken
     assert fit.node_measures.explained.max() == pytest.approx(0.67, abs=0.03)
     assert fit.edges.set_index(["source", "target"]).weight["mechanics", "vectors"] == pytest.approx(0.33, abs=0.01)
+
+
+def test_a_common_factor_leaves_the_edges_the_same_in_any_order(rng):
+    kept, changed = 0, 0
+    for _ in range(3):
+        sectors = 0.7 * np.repeat(rng.standard_normal((500, 6)), 20, axis=1)
+        data = rng.standard_t(4, (500, 120)) + rng.standard_normal((500, 1)) * rng.uniform(0.8, 1.5, 120) + sectors
+        one, other = ew.fit(data).matrix != 0, ew.fit(data[::-1, ::-1]).matrix[::-1, ::-1] != 0
+        kept, changed = kept + np.triu(one, 1).sum(), changed + np.triu(one ^ other).sum()
+    assert kept > 100
+    assert changed < kept / 10
+
+
+def test_faint_edges_everywhere_do_not_widen_a_strong_edges_error(rng):
+    upper = np.triu(rng.normal(0, 0.025, (30, 30)), 1)
+    upper[0, 1] = -0.4
+    strongest = ew.fit(World(np.eye(30) + upper + upper.T).draw(3000, rng)).edges.iloc[0]
+    assert strongest.error == pytest.approx((1 - 0.4**2) / np.sqrt(3000), rel=0.1)

@@ -53,7 +53,7 @@ class Verdict:
 
 def numeric_labels(values: Floats, names: Sequence[Hashable]) -> list[Verdict]:
     """The columns that number or date the rows, and those that may."""
-    if len(values) < 3:
+    if len(values) < 3 or not names:
         return []
     head, kinds = values[:_FEWEST_ROWS], [label_name(name) for name in names]
     with np.errstate(invalid="ignore"):

@@ -78,8 +78,9 @@ function drawGraph() {
   const subject = found?.size === 1 ? nodes[[...found][0]] : count(found?.size ?? 0, "node");
   byId("edges-title").textContent = !found ? "The strongest edges" : found.size ? `${count(lit.length, "edge")} of ${subject}` : "No node has that name";
   const stable = (k) => (group.stability ? [`${Math.round(100 * group.stability[k][0])}%`] : []);
-  const rows = lit.slice(0, MOST_IN_LIST).map(([head, tail, weight, k]) => [nodes[head], nodes[tail], short(weight), ...stable(k)]);
-  fillTable("edges", ["node", "node", weightName, ...(group.stability ? ["stability"] : [])], rows);
+  const probable = (k) => (group.probabilities ? [group.probabilities[k] > 0.99 ? "over 99%" : `${Math.round(100 * group.probabilities[k])}%`] : []);
+  const rows = lit.slice(0, MOST_IN_LIST).map(([head, tail, weight, k]) => [nodes[head], nodes[tail], short(weight), ...probable(k), ...stable(k)]);
+  fillTable("edges", ["node", "node", weightName, ...(group.probabilities ? ["probability"] : []), ...(group.stability ? ["stability"] : [])], rows);
   return draw("graph", traces, layout, { scrollZoom: true, doubleClick: "reset" });
 }
 

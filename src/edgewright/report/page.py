@@ -82,6 +82,7 @@ def _group(label: Hashable, fit: "Estimate", stability: pd.DataFrame | None) -> 
         "rowCount": float(fit.n_samples),
         "edgeCount": fit.n_edges,
         "edges": list(zip(heads.tolist(), tails.tolist(), _rounded(weights), strict=True)),
+        "probabilities": _rounded(fit.edges["probability"][:MOST_EDGES]) if "probability" in fit.edges else None,
         "community": fit.node_measures["community"].tolist(),
         "explained": _rounded((without_shrinkage(fit) or fit).node_measures["explained"]),
         "rows": _rows(fit),

@@ -58,6 +58,8 @@ class EdgeBeliefs:
         self.prior, self._hubs, self._sizes = EdgePrior(1 / 2, 1.0, 1.0, 0.0), Hubs(), np.ones(len(allowed))
         #: Whether the prior measures edges in their standard errors, or in the model's own units.
         self._in_errors: bool | None = None
+        #: The odds by this group's own structure, before other groups have their say.
+        self._structure: Floats | None = None
         self.expected_edges = self.log_ratio = 0.0
         self._refit()
 
@@ -79,8 +81,8 @@ class EdgeBeliefs:
         merits = self.probability + _TIE_BREAK * self.graph.point.parameters[self.index] * self._linear[self.index]
         return np.asarray((self.certain | self._spanning_tree(self.index, merits))[self.index])
 
-    def look(self, alone: bool) -> Flags:
-        """Estimate all pairs afresh, and refit the prior if `alone`. Return the pairs to follow.
+    def look(self, alone: bool, step: float) -> Flags:
+        """Estimate all pairs afresh, and take a step to a new prior if `alone`. Return the pairs to follow.
 
         Those are the ones that are held, each node's next best ones, and enough to keep the graph connected. A common
         factor makes thousands of pairs stand out until a few of them are in, so they are let in gradually.
@@ -89,10 +91,11 @@ class EdgeBeliefs:
         diagonal, scores = self.graph.point.matrix().diagonal(), self.scores
         kernels.pairs.pack_products(self.model.units(diagonal), 1.0, self._sizes)
         if alone and len(self.tested):
-            sample, counts = thinned(scores[self.tested])
+            sample, counts = thinned((self.estimates.values / self.estimates.errors)[self.tested])
             if self._in_errors is None:
                 self._choose_unit(self.tested[sample], counts)
-            self.prior = self.prior.refitted(*self._standardised(self.tested[sample]), counts, self._densest)
+            wanted = self.prior.refitted(*self._standardised(self.tested[sample]), counts, self._densest)
+            self.prior = self.prior.towards(wanted, step)
             self.expected_edges, self.log_ratio = (
                 self.prior.density * len(self.tested) + self.certain.sum(),
                 self.prior.log_ratio,
@@ -104,8 +107,8 @@ class EdgeBeliefs:
         kernels.pairs.best_per_node(merits, self.p, _NEWCOMERS_PER_NODE, -np.inf, followed)
         return followed
 
-    def learn_structure(self) -> None:
-        """Set each pair's odds by whether its ends are hubs, and by how close they are."""
+    def learn_structure(self, damping: float) -> None:
+        """Move each pair's odds towards those that come of its ends being hubs, and being close."""
         values, errors = self._standardised(self.tested)
         typical = np.full(len(_SCORES), np.median(errors))
         table = self.prior.log_bayes_factors(_SCORES * typical, typical)
@@ -114,17 +117,20 @@ class EdgeBeliefs:
         logs[self.index] = np.where(self.certain[self.index], _CERTAIN, self.log_bayes_factors(self.index))
         factors = np.exp(np.minimum(logs, _CERTAIN))
         hubs = self._hubs.odds(factors, base * self.allowed, self.p)
-        self.odds = hubs * odds_by_closeness(
-            self.p, self.index, self.probability, self.allowed * hubs / (1 + base * hubs)
-        )
+        chances = self.allowed * hubs / (1 + base * hubs)
+        wanted = hubs * odds_by_closeness(self.p, self.index, self.probability, chances)
 
         # The density was fitted as if edges lay anywhere, so its level is fitted again under these odds.
-        odds, factors = base * self.odds[self.tested], factors[self.tested]
+        odds, factors = base * wanted[self.tested], factors[self.tested]
         for _ in range(_LEVEL_STEPS):
             found = float((odds * factors / (1 + odds * factors)).sum())
             change = min(found, self._densest * len(odds)) / float((odds / (1 + odds)).sum())
-            odds, self.odds = odds * change, self.odds * change
+            odds, wanted = odds * change, wanted * change
         self.expected_edges = found + self.certain.sum()
+        # Likely edges raise their neighbours' odds, which makes more edges likely. Undamped, that swings to and fro.
+        last = wanted if self._structure is None else self._structure
+        self._structure = last * (wanted / last) ** damping
+        self.odds = self._structure.copy()
 
     def learn(self, index: Indices, counts: Floats, chances: Floats) -> Floats:
         """Refit the prior, given each pair's chance of an edge from elsewhere. Return those as factors on its odds."""
@@ -140,9 +146,10 @@ class EdgeBeliefs:
     def log_bayes_factors(self, index: Indices) -> Floats:
         return self.prior.log_bayes_factors(*self._standardised(index))
 
-    def posterior(self, index: Indices) -> tuple[Posterior, Floats]:
+    def posterior(self, index: Indices, inflated: bool = True) -> tuple[Posterior, Floats]:
         """Of some pairs, and the unit that it is in."""
-        return self.prior.posterior(*self._standardised(index), self.odds[index]), self._units(index)
+        prior = self.prior if inflated else attrs.evolve(self.prior, inflation=1.0)
+        return prior.posterior(*self._standardised(index), self.odds[index]), self._units(index)
 
     def update(self, followed: Flags, damping: float) -> float:
         """Move the followed pairs towards their posterior means, and return how far from them they were."""

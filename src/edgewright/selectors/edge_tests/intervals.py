@@ -10,11 +10,15 @@ _TAIL, _NORMAL_QUANTILE = 0.025, 1.959963984540054
 
 
 def edge_columns(beliefs: EdgeBeliefs, graph: Graph) -> dict[str, Floats]:
-    """The intervals are the posterior's, so they allow for an edge having been picked for its size, or being false."""
+    """The intervals are the posterior's, so they allow for an edge having been picked for its size, or being false.
+
+    The empirical null guards the probabilities alone. Many faint edges widen it too, and they blur no strong one.
+    """
     edges, model, fullest = graph.point.edges, beliefs.model, graph.predictive or graph.point
-    (posterior, units), certain = beliefs.posterior(edges), beliefs.certain[edges]
-    centre, errors = graph.point.parameters[edges], beliefs.prior.inflation * beliefs.estimates.errors[edges]
-    ends = np.array([posterior.quantile(level) * units for level in (_TAIL, 1 - _TAIL)])
+    (posterior, units), certain = beliefs.posterior(edges, inflated=False), beliefs.certain[edges]
+    centre, errors = graph.point.parameters[edges], beliefs.estimates.errors[edges]
+    probability = beliefs.probability[np.searchsorted(beliefs.index, edges)]
+    ends = np.array([posterior.with_probability(probability).quantile(level) * units for level in (_TAIL, 1 - _TAIL)])
     ends = np.where(certain, centre + np.outer([-_NORMAL_QUANTILE, _NORMAL_QUANTILE], errors), ends)
 
     (heads, tails), diagonal = kernels.pairs.ends_of(edges, beliefs.p), fullest.matrix().diagonal()
@@ -30,12 +34,11 @@ def edge_columns(beliefs: EdgeBeliefs, graph: Graph) -> dict[str, Floats]:
             - 1
         )
         centre = graph.point.edge_weights()
-        fisher = beliefs.prior.inflation * (1 - centre**2) / np.sqrt(np.maximum(rows, 1))
+        fisher = (1 - centre**2) / np.sqrt(np.maximum(rows, 1))
         ends = np.where(ends == 0, 0.0, centre + (ends - centre) * np.minimum(fisher / errors, 1)).clip(-1, 1)
         errors = np.minimum(errors, fisher)
     weights = graph.point.edge_weights()
     low, high = np.minimum(ends.min(axis=0), weights), np.maximum(ends.max(axis=0), weights)
-    probability = beliefs.probability[np.searchsorted(beliefs.index, edges)]
     return {
         "probability": probability,
         "error": errors,

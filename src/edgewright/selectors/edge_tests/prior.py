@@ -46,6 +46,11 @@ class Posterior:
     def mean(self) -> Floats:
         return np.asarray(np.vecdot(self.shares, self.means))
 
+    def with_probability(self, probability: Floats) -> "Posterior":
+        """The same distribution of sizes for an edge, at another chance of there being one."""
+        slab = self.shares[:, 1:] / self.shares[:, 1:].sum(axis=1, keepdims=True)
+        return attrs.evolve(self, shares=np.column_stack([1 - probability, probability[:, None] * slab]))
+
     def quantile(self, level: float) -> Floats:
         from scipy.special import ndtr
 
@@ -110,6 +115,12 @@ class EdgePrior:
             for each in {*trials, widest}
         )
         return attrs.evolve(prior, log_ratio=likelihood - float(max(nulls)))
+
+    def towards(self, other: "EdgePrior", step: float) -> "EdgePrior":
+        """The other, with only this share of the change in density and inflation, which can stand in for each other."""
+        density = self.density * (other.density / self.density) ** step
+        inflation = self.inflation * (other.inflation / self.inflation) ** step
+        return attrs.evolve(other, density=density, inflation=inflation)
 
     def at_stated_errors(self, estimates: Floats, errors: Floats, counts: Floats, densest: float) -> "EdgePrior":
         """Refitted with no inflation, in the prior or the null."""
@@ -184,11 +195,12 @@ class EdgePrior:
 
 
 def thinned(scores: Floats) -> tuple[Indices, Floats]:
-    """A few hundred of the pairs that stand for all, and how many each stands for. The highest scores count singly."""
+    """A few hundred pairs that stand for all by their z-scores, and for how many each. Extremes count singly."""
     order = np.argsort(-scores)
     if len(order) <= _FITTED_POINTS:
         return order, np.ones(len(order))
-    bounds = np.unique(np.round(len(order) * np.linspace(0, 1, _FITTED_POINTS) ** 3).astype(int))
+    cubes = np.linspace(0, 1, _FITTED_POINTS) ** 3
+    bounds = np.unique(np.round(len(order) * cubes / (cubes + cubes[::-1])).astype(int))
     return order[(bounds[:-1] + bounds[1:]) // 2], np.diff(bounds).astype(float)
 
 

@@ -41,10 +41,11 @@ def propagate(groups: list[EdgeBeliefs]) -> None:
     for count in range(1, _MAX_ROUNDS + 1):
         sharing = [group for group in groups if group.log_ratio > LEAST_LOG_RATIO]
         sharing = sharing if len(sharing) > 1 else []
-        followed = {group: group.look(alone=group not in sharing) for group in groups}
+        # The prior takes whole steps until the rounds are seen to swing.
+        followed = {group: group.look(group not in sharing, damping / _DAMPING) for group in groups}
         for group in groups:
             if count > _FIRST_ROUNDS and len(group.tested):
-                group.learn_structure()
+                group.learn_structure(damping)
             else:
                 group.odds[:] = 1.0
         if sharing:
