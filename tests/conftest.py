@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+import edgewright as ew
 from edgewright.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -36,3 +37,11 @@ def command(monkeypatch, capsys):
         return stop.value.code, capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture
+def registry():
+    registry = ew.get_registry()
+    entries = list(registry.entries)
+    yield registry
+    registry.entries = entries

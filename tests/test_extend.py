@@ -65,14 +65,6 @@ def hidden_factor(rng, nodes=20):
     return World(truth, precision=np.linalg.inv(np.linalg.inv(truth) + loadings @ loadings.T))
 
 
-@pytest.fixture
-def registry():
-    registry = ew.get_registry()
-    before = list(registry.entries)
-    yield registry
-    registry.entries = before
-
-
 def test_a_low_rank_model_reaches_gglassos_optimum_under_the_cores_check(rng):
     scatter = np.corrcoef(hidden_factor(rng).draw(500, rng).T)
     fit = ew.fit_covariance(scatter, 500, ew.Recipe(Latent(0.3), penalty=penalties.L1(0.05)), tol=1e-7)

@@ -43,14 +43,6 @@ def finished(tmp_path_factory):
     return ew.compare(STUDY, folder, jobs=2), folder
 
 
-@pytest.fixture
-def registry():
-    registry = ew.get_registry()
-    entries = list(registry.entries)
-    yield registry
-    registry.entries = entries
-
-
 def test_the_rows_are_tidy_ordered_and_what_a_direct_fit_gives(finished):
     results = pd.read_csv(finished[1] / "results.csv")
     order = [(n, repeat, method) for n in (60, 200) for repeat in range(3) for method in ("glasso", "auto-laplacian")]

@@ -124,15 +124,8 @@ class Reweighting:
 
     def _information(self, evidence: Evidence, trust: Trust, moments: Moments) -> Any:
         part, found = self.plan.scatter, self.plan.scatter.information(evidence, trust)
-        if (
-            array_from(
-                part,
-                "information",
-                np.asarray(found) if isinstance(found, int | float) else found,
-                (pair_count(len(moments.location)),) * np.ndim(found),
-            ).min()
-            < 0
-        ):
+        given = np.asarray(found) if isinstance(found, int | float) else found
+        if array_from(part, "information", given, (pair_count(len(moments.location)),) * np.ndim(found)).min() < 0:
             raise fault(part, "information", "returned negative values")
         # Each coefficient takes the worth of one row.
         return (

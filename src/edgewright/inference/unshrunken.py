@@ -15,7 +15,7 @@ from edgewright.errors import NoSolutionError
 from edgewright.numerics import kernels
 from edgewright.numerics.arrays import Floats, pair_count
 from edgewright.selectors import External
-from edgewright.selectors.edge_tests import Refitter, estimate_pairs
+from edgewright.selectors.edge_tests import Refitter, estimate_pairs, shrinkage_as_ridge
 from edgewright.selectors.search import SEARCH_TOL, can_refit
 
 
@@ -36,10 +36,8 @@ def pair_weights(data: Data, plan: Plan, graph: Graph, units: Floats | None) -> 
         with contextlib.suppress(NoSolutionError):
             refit = Refitter(data, quick, graph)(Cost.confined(allowed), graph, SEARCH_TOL)
             graph = refit if refit.point.feasible else graph
-    # Whatever shrinkage is left holds the edges as a ridge would.
-    point, edges = graph.point, graph.point.edges
-    ridge = np.abs((model.adjoint(graph.moments.scatter) - point.fitted)[edges] / point.parameters[edges])
-    values = estimate_pairs(graph, model, edges, ridge, np.ones(pair_count(p), bool)).values
+    point = graph.point
+    values = estimate_pairs(graph, model, point.edges, shrinkage_as_ridge(graph), np.ones(pair_count(p), bool)).values
     (heads, tails), units = kernels.pairs.ends_of(np.arange(len(values)), p), np.ones(p) if units is None else units
     values, diagonal = values / (units[heads] * units[tails]), point.matrix().diagonal() / units**2
     weights = model.edge_weights(

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from edgewright.extend import Cost, Flags, Floats, Graph, Indices, StencilModel, kernels, pair_count
-from edgewright.selectors.edge_tests.estimates import estimate_pairs
+from edgewright.selectors.edge_tests.estimates import estimate_pairs, shrinkage_as_ridge
 from edgewright.selectors.edge_tests.prior import EdgePrior, Posterior, thinned
 from edgewright.selectors.edge_tests.structure import Hubs, odds_by_closeness
 
@@ -49,8 +49,7 @@ class EdgeBeliefs:
         self.p, self.tested = start.point.n_nodes, np.flatnonzero(allowed & ~certain)
         self.index, self._linear = start.point.edges, model.adjoint(start.moments.scatter)
         self.probability, self.odds = np.ones(len(self.index)), np.ones(len(allowed))
-        # The pilot's shrinkage becomes a ridge.
-        self.ridge = np.abs((self._linear - start.point.fitted)[self.index] / start.point.parameters[self.index])
+        self.ridge = shrinkage_as_ridge(start)
         self.estimates = estimate_pairs(start, model, self.index, self.ridge, self.allowed & ~self.certain)
         #: The share of each pair's estimate that shrinkage leaves.
         self.shares = np.zeros(len(allowed))

@@ -24,6 +24,12 @@ class PairEstimates:
     noise: float
 
 
+def shrinkage_as_ridge(graph: Graph) -> Floats:
+    """For each edge, the ridge that would hold it where its penalty does."""
+    point, edges = graph.point, graph.point.edges
+    return np.abs((point.model.adjoint(graph.moments.scatter) - point.fitted)[edges] / point.parameters[edges])
+
+
 def estimate_pairs(graph: Graph, model: StencilModel, index: Indices, ridge: Floats, tested: Flags) -> PairEstimates:
     """x̂ = x − g/h and se = √(2/(n·h)), where the pairs in `index` can adapt, each held by its ridge.
 

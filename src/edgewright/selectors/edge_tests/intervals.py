@@ -23,7 +23,7 @@ def edge_columns(beliefs: EdgeBeliefs, graph: Graph) -> dict[str, Floats]:
 
     (heads, tails), diagonal = kernels.pairs.ends_of(edges, beliefs.p), fullest.matrix().diagonal()
     slopes = model.edge_weights(np.ones(len(edges)), diagonal[heads], diagonal[tails])
-    centre, ends, errors = slopes * beliefs.estimates.values[edges], slopes * ends, np.abs(slopes) * errors
+    weights, ends, errors = graph.point.edge_weights(), slopes * ends, np.abs(slopes) * errors
     if model.weights_are_correlations:
         # Part of a strong entry's error cancels against the diagonal's. Fisher's, which needs no sparsity, bounds it.
         degrees = np.bincount(np.concatenate(kernels.pairs.ends_of(fullest.edges, beliefs.p)), minlength=beliefs.p)
@@ -33,11 +33,9 @@ def edge_columns(beliefs: EdgeBeliefs, graph: Graph) -> dict[str, Floats]:
             - degrees[tails]
             - 1
         )
-        centre = graph.point.edge_weights()
-        fisher = (1 - centre**2) / np.sqrt(np.maximum(rows, 1))
-        ends = np.where(ends == 0, 0.0, centre + (ends - centre) * np.minimum(fisher / errors, 1)).clip(-1, 1)
+        fisher = (1 - weights**2) / np.sqrt(np.maximum(rows, 1))
+        ends = np.where(ends == 0, 0.0, weights + (ends - weights) * np.minimum(fisher / errors, 1)).clip(-1, 1)
         errors = np.minimum(errors, fisher)
-    weights = graph.point.edge_weights()
     low, high = np.minimum(ends.min(axis=0), weights), np.maximum(ends.max(axis=0), weights)
     return {
         "probability": probability,
