@@ -6,7 +6,7 @@ import pytest
 from scipy import integrate, stats
 
 import edgewright as ew
-from edgewright.selectors.edge_tests.prior import EdgePrior
+from edgewright.extend import EdgePrior
 from edgewright.study import World, contamination, graphs
 
 COLUMNS = ["source", "target", "weight", "probability", "error", "low", "high"]
@@ -200,7 +200,7 @@ def test_stuck_rows_with_gaps(seed):
 @pytest.mark.parametrize(("n", "p", "distance"), [(200, 10, 10), (1000, 5, 100), (101, 30, 100)])
 def test_two_equal_clusters_get_a_fit_and_a_word(n, p, distance, gaps, rng):
     for _ in range(10):
-        rows = chain(n, p, 0.5, rng) + distance * (np.arange(n) < n // 2)[:, None]
+        rows = chain(n, p, 0.5, rng) + distance * (rng.permutation(n) < n // 2)[:, None]
         with pytest.warns(UserWarning, match="two distant clusters"):
             assert ew.fit(contamination.gaps(rows, rng, gaps)[0]).outlier_rows.mean() < 0.05
 

@@ -4,12 +4,17 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
+import attrs
+import numpy as np
+
 from edgewright.core.plan import Plan
-from edgewright.data.groups import aligned, split
+from edgewright.data.beside import Beside
+from edgewright.data.groups import aligned, memberships
 from edgewright.data.table import covariance_table, samples_table
 from edgewright.errors import ConvergenceWarning, SettingError
 from edgewright.fitting.planning import plan
-from edgewright.fitting.run import Tables, run
+from edgewright.fitting.preparing import Tables
+from edgewright.fitting.run import run
 from edgewright.recipes.composing import Method
 from edgewright.results.fit import Fit
 from edgewright.results.fits import Fits
@@ -32,13 +37,16 @@ def fit(data: Any, method: Method = "auto", *, groups: Any = None, **settings: A
         **settings: The method's own, such as `lambda1`. One that is given applies to the data as they are, and one
             that is left out is chosen from them. Any method also takes another part in any role, such as
             `solver="newton"`, a part's setting, such as `penalty__strength`, the bound `tol`, and the edge rules
-            `allowed`, `forbidden`, `unpenalised` and `multipliers`.
+            `allowed`, `forbidden`, `unpenalised` and `multipliers`. For the rows, it takes `covariates`
+            (columns' names, or a frame beside the data), `series` (True or False) and `sample_weight` (a column's name,
+            or one for each row). `auto` and `auto-laplacian` find categories and series by themselves.
 
     Returns:
         A Fit, or with groups Fits, a mapping from each label to its Fit.
     """
+    beside = Beside.taken_from(settings, data)
     planned = plan(method, settings, has_rows=True)
-    return results(sample_tables(data, groups), [planned])[0]
+    return results(sample_tables(data, groups, planned, beside), [planned])[0]
 
 
 @overload
@@ -77,8 +85,11 @@ def fit_path(
     Returns:
         A result for each value, in the order given.
     """
+    beside = Beside.taken_from(settings, data)
     plans = _plan_path(method, setting, values, settings, has_rows=True)
-    return results(sample_tables(data, groups), plans)
+    if len({each.mean.columns for each in plans}) > 1:
+        raise SettingError("The covariates decide which columns are nodes, so a path cannot vary them.")
+    return results(sample_tables(data, groups, plans[0], beside), plans) if plans else []
 
 
 def fit_covariance_path(
@@ -101,12 +112,17 @@ def fit_covariance_path(
     return results(covariance_tables(covariance, n_samples), plans)
 
 
-def sample_tables(data: Any, groups: Any) -> Tables:
+def sample_tables(data: Any, groups: Any, planned: Plan, beside: Beside) -> Tables:
+    beside = attrs.evolve(beside, names=planned.mean.columns)
     if isinstance(data, Mapping):
         if groups is not None:
             raise SettingError("Give either a mapping of tables or groups=, not both.")
-        return aligned(data, lambda _, part: samples_table(part))
-    return {None: samples_table(data)} if groups is None else sample_tables(split(data, groups), None)
+        return aligned(data, lambda label, part: samples_table(part, beside.of_group(label)))
+    if groups is None:
+        return {None: samples_table(data, beside)}
+    data, members = memberships(data, groups)
+    source, beside = data.iloc if hasattr(data, "iloc") else np.asarray(data), beside.lined_up(data)
+    return aligned(members, lambda _, rows: samples_table(source[rows], beside.take(rows)))
 
 
 def covariance_tables(covariance: Any, n_samples: Any) -> Tables:

@@ -20,6 +20,8 @@ def edgewright_register(registry: "Registry") -> None:
     registry.add_model("symmetric", models.Symmetric)
 
     registry.add_mean("intercept", means.Intercept)
+    registry.add_mean("covariates", means.Covariates)
+    registry.add_mean("series", means.Series)
 
     registry.add_scatter("em", scatters.EM)
     registry.add_scatter("pairwise-gamma", scatters.PairwiseGamma)

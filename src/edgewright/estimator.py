@@ -13,9 +13,13 @@ except ImportError as error:
 
 from edgewright.api import fit
 from edgewright.data.labels import ALL_NODES
+from edgewright.data.numbers import numbers, without_polars
 from edgewright.numerics.arrays import Floats, padded
 from edgewright.recipes.composing import COMMON_SETTINGS, Method, compose, nested_settings
 from edgewright.registry.names import PARTS, get_registry
+
+#: These may hold data, and not settings of a recipe.
+_OF_ROWS = "covariates", "sample_weight"
 
 
 class GraphLearner(BaseEstimator):  # type: ignore[misc]
@@ -25,8 +29,8 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
     plugin's own, edge rules, `transform`, and nested ones such as `penalty__strength`. `set_params` puts those there.
 
     After fitting, `precision_`, `covariance_` and `location_` follow the input's columns, with zeros in the matrices
-    for an empty or constant one. `edges_` and `outliers_` are the edge table and the rejected rows, and `result_` is
-    the whole Fit.
+    for an empty or constant one, or a covariate. `edges_` and `outliers_` are the edge table and the rejected rows,
+    and `result_` is the whole Fit.
     """
 
     def __init__(
@@ -41,6 +45,9 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         nu: float | None = None,
         epsilon: float | None = None,
         fdr: float | None = None,
+        covariates: Any = None,
+        series: bool | None = None,
+        sample_weight: Any = None,
         model: Any = None,
         weighting: Any = None,
         penalty: Any = None,
@@ -60,6 +67,9 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         self.nu = nu
         self.epsilon = epsilon
         self.fdr = fdr
+        self.covariates = covariates
+        self.series = series
+        self.sample_weight = sample_weight
         self.model = model
         self.weighting = weighting
         self.penalty = penalty
@@ -71,12 +81,12 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         self.settings = settings
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        values = self._validated(X, ensure_min_samples=2, ensure_min_features=2)
-        self.result_ = result = fit(self._named(values), self.method, **self._given())
+        table = self._table(X, ensure_min_samples=2, ensure_min_features=2)
+        self.result_ = result = fit(table, self.method, **self._given())
         place = {name: k for k, name in enumerate(getattr(self, "feature_names_in_", range(self.n_features_in_)))}
         kept = [place[node] for node in result.nodes]
         self.precision_, self.covariance_ = (padded(m, kept, len(place)) for m in (result.matrix, result.covariance))
-        self.location_ = np.fmax.reduce(values)
+        self.location_ = np.fmax.reduce(numbers(table)[0])
         self.location_[kept] = result.location
         self.outliers_ = result.outlier_rows
         return self
@@ -93,7 +103,7 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
     def score_samples(self, X: Any) -> Floats:
         """The Gaussian log-density of each row."""
         check_is_fitted(self)
-        return np.asarray(self.result_.score(self._validated(X, reset=False)))
+        return np.asarray(self.result_.score(self._table(X, reset=False)))
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-density of the rows, as scikit-learn's covariance estimators give."""
@@ -102,7 +112,7 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
     def mahalanobis(self, X: Any) -> Floats:
         """The squared Mahalanobis distance of each row."""
         check_is_fitted(self)
-        return np.asarray(self.result_.distances(self._validated(X, reset=False)))
+        return np.asarray(self.result_.distances(self._table(X, reset=False)))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         params: dict[str, Any] = super().get_params(deep=False)
@@ -152,20 +162,28 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
     def _nested(self, settings: dict[str, Any]) -> dict[str, Any]:
         # scikit-learn allows any value here, and leaves it to `fit` to object.
         with contextlib.suppress(ValueError, TypeError):
-            return nested_settings(compose(self.method, settings))
+            return nested_settings(compose(self.method, {k: v for k, v in settings.items() if k not in _OF_ROWS}))
         return {}
 
-    def _validated(self, X: Any, **options: Any) -> Floats:
-        return np.asarray(validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", **options))
-
-    def _named(self, values: Floats) -> Any:
-        if not hasattr(self, "feature_names_in_"):
+    def _table(self, X: Any, **options: Any) -> Any:
+        """A frame keeps its index and its columns of dates and categories, which the mean may need."""
+        frame = without_polars(X)
+        if labelled := hasattr(frame, "iloc") and any(kind.kind not in "biuf" for kind in getattr(frame, "dtypes", ())):
+            validate_data(self, frame, skip_check_array=True, reset=options.get("reset", True))
+        else:
+            values = np.asarray(validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", **options))
+        if not hasattr(frame, "iloc") and not hasattr(self, "feature_names_in_"):
             return values
         import pandas as pd
 
-        frame = pd.DataFrame(values, columns=self.feature_names_in_, copy=False)
-        frame.attrs[ALL_NODES] = True
-        return frame
+        table = (
+            frame.copy(deep=False)
+            if labelled
+            else pd.DataFrame(values, getattr(frame, "index", None) if hasattr(frame, "iloc") else None, copy=False)
+        )
+        table.columns = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        table.attrs = {ALL_NODES: True}
+        return table
 
 
 def _same(one: Any, other: Any) -> bool:

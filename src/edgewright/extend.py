@@ -3,6 +3,7 @@
 from edgewright.core.context import Context
 from edgewright.core.cost import Cost
 from edgewright.core.descent import line_search
+from edgewright.core.design import Design, DesignedMean, Findings, Forecast, Preview
 from edgewright.core.evidence import Evidence
 from edgewright.core.joint import JointProblem
 from edgewright.core.loop import ROUGH_TOL, Outcome, cost_of, pilot, reweight, settle
@@ -22,20 +23,33 @@ from edgewright.core.solver import Solver, refusal_of
 from edgewright.core.transform import Scale, Transform
 from edgewright.core.weighting import Trust, Weighting
 from edgewright.data.edge_rules import EdgeRules
-from edgewright.data.profile import NORMAL_MAD, Profile, median_and_spread
+from edgewright.data.labels import label_name
+from edgewright.data.profile import Profile, median_and_spread
 from edgewright.data.samples import Covariance, Data, Origin, Samples, resample
 from edgewright.data.screening import Screening, cube_root_variance
+from edgewright.data.times import times_in
 from edgewright.errors import CollapseError, IdenticalColumnsError, InputError, NoSolutionError, SettingError, listing
 from edgewright.numerics import kernels
 from edgewright.numerics.arrays import Flags, Floats, Indices, Nodes, pair_count, pair_index, working_set
 from edgewright.numerics.linalg import factorise, invert, is_singular, log_pseudo_determinant, weighted_slopes
-from edgewright.numerics.moments import Moments, effective_sample_size, weighted_moments
+from edgewright.numerics.moments import NORMAL_MAD, Moments, effective_sample_size, weighted_moments
 from edgewright.numerics.threads import side_by_side, threads_for
+from edgewright.numerics.two_groups import (
+    CLEAR_PROBABILITY,
+    LEAST_LOG_RATIO,
+    EdgePrior,
+    Posterior,
+    expected_f_scores,
+    thinned,
+    within_fdr,
+)
 from edgewright.registry.hooks import hookimpl
 from edgewright.registry.names import Registry
 from edgewright.settings import Chosen, fields_of, is_tunable, setting
 
 __all__ = [
+    "CLEAR_PROBABILITY",
+    "LEAST_LOG_RATIO",
     "NORMAL_MAD",
     "ROUGH_TOL",
     "Candidate",
@@ -47,10 +61,15 @@ __all__ = [
     "Cost",
     "Covariance",
     "Data",
+    "Design",
+    "DesignedMean",
+    "EdgePrior",
     "EdgeRules",
     "Evidence",
+    "Findings",
     "Flags",
     "Floats",
+    "Forecast",
     "Graph",
     "IdenticalColumnsError",
     "Indices",
@@ -68,6 +87,8 @@ __all__ = [
     "PerNode",
     "Plan",
     "Point",
+    "Posterior",
+    "Preview",
     "Problem",
     "Profile",
     "ProximalPenalty",
@@ -90,6 +111,7 @@ __all__ = [
     "cube_root_variance",
     "effective_sample_size",
     "evidence_at",
+    "expected_f_scores",
     "factorise",
     "fields_of",
     "hookimpl",
@@ -99,6 +121,7 @@ __all__ = [
     "iterates",
     "joint_terms",
     "kernels",
+    "label_name",
     "line_search",
     "listing",
     "log_pseudo_determinant",
@@ -113,8 +136,11 @@ __all__ = [
     "setting",
     "settle",
     "side_by_side",
+    "thinned",
     "threads_for",
+    "times_in",
     "weighted_moments",
     "weighted_slopes",
+    "within_fdr",
     "working_set",
 ]

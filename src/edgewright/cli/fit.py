@@ -50,6 +50,9 @@ def fit(
     samples: Annotated[list[int] | None, _reading("The rows behind it; repeat for each file.", metavar="N")] = None,
     method: options.MethodName = None,
     fdr: options.Fdr = None,
+    covariates: options.Covariates = None,
+    series: options.Series = None,
+    sample_weight: options.SampleWeight = None,
     recipe: options.RecipeFile = None,
     model: options.ModelName = None,
     weighting: options.WeightingName = None,
@@ -62,7 +65,9 @@ def fit(
     bootstrap: Annotated[
         int | None, typer.Option(metavar="N", help="Test each edge's stability on N resamples.")
     ] = None,
-    block: Annotated[int, typer.Option(metavar="ROWS", help="For a time series, resample runs of this length.")] = 1,
+    block: Annotated[
+        int | None, typer.Option(metavar="ROWS", help="Resample runs of this length, in place of a guess.")
+    ] = None,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -77,10 +82,15 @@ def fit(
 
     names = {"model": model, "weighting": weighting, "penalty": penalty, "solver": solver, "selector": selector}
     method, described = options.estimator(recipe, settings, method=method, mean=mean, scatter=scatter, **names)
-    planned = plan(described, {} if fdr is None else {"fdr": fdr}, has_rows=not covariance)
+    given = {"fdr": fdr, "covariates": options.covariate_names(covariates), "series": series}
+    sample_weight = sample_weight or described.get("sample_weight")
+    described.pop("sample_weight", None)
+    planned = plan(described, {name: value for name, value in given.items() if value is not None}, not covariance)
     check_jobs("--jobs", jobs)
-    if covariance and bootstrap:
-        raise SettingError("--bootstrap resamples the rows, and a covariance has none.")
+    if covariance and (bootstrap or sample_weight):
+        raise SettingError(
+            f"--{'bootstrap resamples' if bootstrap else 'sample-weight weighs'} the rows, and a covariance has none."
+        )
     if out:
         from edgewright.results.folder import output_folder, outputs, write_folder
 
@@ -89,8 +99,11 @@ def fit(
     chosen = {"groups": groups, "columns": columns, "drop": drop, "sheet": sheet, "gap": gap, "decimal": decimal}
     layout = {"skip": skip, "footer": footer, "encoding": encoding, "separator": separator, "header": header}
     shape = {"transpose": transpose, "long": long, "covariance": covariance, "log": log, "log_returns": log_returns}
+    aside = {"labels": [*planned.mean.columns, *filter(None, [sample_weight])]}
     with progress("Reading"):
-        tables, remarks, doubts = read_tables(files, Options.of(chosen | layout | shape), samples)
+        tables, remarks, doubts = read_tables(
+            files, Options.of(chosen | layout | shape | aside), samples, planned, sample_weight
+        )
     for doubt in doubts:
         typer.echo(f"Warning: {doubt}", err=True)
     resampling = None if bootstrap is None else Resampling(tables, planned, bootstrap, block)

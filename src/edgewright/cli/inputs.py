@@ -4,15 +4,19 @@ from pathlib import Path
 from typing import Any
 
 from edgewright.api import covariance_tables, sample_tables
+from edgewright.core.plan import Plan
+from edgewright.data.beside import Beside
 from edgewright.errors import InputError, SettingError
-from edgewright.fitting.run import Tables
+from edgewright.fitting.preparing import Tables
 from edgewright.io.options import Options
 from edgewright.io.read import read_table
 from edgewright.io.source import Doubt
 from edgewright.io.text import UNPACKERS
 
 
-def read_tables(files: list[Path], options: Options, samples: list[int] | None) -> tuple[Tables, list[str], list[str]]:
+def read_tables(
+    files: list[Path], options: Options, samples: list[int] | None, planned: Plan, weights: str | None
+) -> tuple[Tables, list[str], list[str]]:
     """The tables by group, a sentence on what was read from each file, and what was ambiguous."""
     if options.groups and len(files) > 1:
         raise SettingError("Give either one file with --groups, or one file for each group.")
@@ -30,7 +34,7 @@ def read_tables(files: list[Path], options: Options, samples: list[int] | None) 
                 data, samples[0] if len(samples) == 1 else dict(zip(labels, samples, strict=True))
             )
         else:
-            tables = sample_tables(data, readings[0].groups)
+            tables = sample_tables(data, readings[0].groups, planned, Beside(weights=weights))
     except InputError as error:
         raise InputError(f"{files[0]}: {error}" if len(files) == 1 else str(error)) from None
     sizes = ("{} rows and {} columns of numbers.".format(*reading.table.shape) for reading in readings)

@@ -24,6 +24,23 @@ Fdr = Annotated[
         metavar="SHARE", help="The highest expected share of false edges; 0.1 for auto.", rich_help_panel=_PANEL
     ),
 ]
+Covariates = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAMES",
+        help="The columns to adjust for, such as age,site, or none. For auto, the categories that repeat.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Series = Annotated[
+    bool | None,
+    typer.Option(
+        "--series/--no-series", help="Whether rows depend on earlier ones. auto finds out.", rich_help_panel=_PANEL
+    ),
+]
+SampleWeight = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The column of survey weights.", rich_help_panel=_PANEL)
+]
 MeanName = Annotated[str | None, _named("A mean, in place of a constant.")]
 ScatterName = Annotated[str | None, _named("A scatter, in place of the weighted covariance.")]
 PenaltyName = Annotated[str | None, _named("A penalty, or a sum such as mc+tikhonov.")]
@@ -51,6 +68,11 @@ def estimator(recipe: Path | None, settings: list[str] | None, **names: str | No
     if not recipe and "model" not in data:
         data.setdefault("method", "auto")
     return str(recipe or data.get("method", "your own recipe")), data
+
+
+def covariate_names(given: list[str] | None) -> list[str] | None:
+    names = [name.strip() for each in given or () for name in each.split(",") if name.strip()]
+    return None if not given else [] if names == ["none"] else names
 
 
 def _parse_setting(text: str) -> tuple[str, object]:

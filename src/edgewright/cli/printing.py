@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
 from edgewright.cli.display import print_table
 from edgewright.errors import listing
 from edgewright.inference.bootstrap import Stability
@@ -22,8 +24,14 @@ def print_result(remarks: Sequence[str], method: str, result: Fit | Fits, stabil
             print(f"\nOutliers{f' in {label}' * grouped} on {places}")
     if stability:
         print(f"\n{stability.summary()}")
-    if len(edges := result.edges.head(_SHOWN_EDGES)):
-        print("\nStrongest edges")
+    _print_strongest("Strongest edges", result.edges)
+    for label, fit in result.by_group().items():
+        _print_strongest(f"Strongest lagged edges{f' in {label}' * grouped}", fit.lagged_edges)
+
+
+def _print_strongest(title: str, edges: pd.DataFrame) -> None:
+    if len(edges := edges.head(_SHOWN_EDGES)):
+        print(f"\n{title}")
         cells = (
             [f"{cell: .4g}" if isinstance(cell, float) else cell for cell in row] for row in edges.to_numpy(object)
         )

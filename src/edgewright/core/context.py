@@ -15,6 +15,7 @@ from edgewright.core.scatter import Scatter
 from edgewright.core.weighting import Weighting
 from edgewright.data.samples import Data, Samples
 from edgewright.errors import SettingError
+from edgewright.numerics.moments import effective_sample_size
 from edgewright.settings import fields_of, is_tunable
 
 
@@ -49,7 +50,9 @@ class Context:
 
     @property
     def n_samples(self) -> float:
-        return self.data.n_samples
+        """With survey weights, the rows in effect."""
+        weights = self.data.origin.weights if isinstance(self.data, Samples) else None
+        return self.data.n_samples if weights is None else effective_sample_size(weights)
 
     @property
     def n_nodes(self) -> int:

@@ -1,6 +1,7 @@
 """The Mean role: what is expected of a row, before the graph?"""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from edgewright.data.samples import Samples
@@ -28,6 +29,15 @@ class Mean(ABC):
     def offsets(self, samples: Samples, coefficients: Floats) -> Floats:
         """The n × p array of Bᵀd_t, for the fitted rows or any others."""
         return self.regressors(samples) @ coefficients
+
+    @property
+    def columns(self) -> tuple[Hashable, ...]:
+        """The names of the table's columns that it needs in `samples.origin.labels`. They are not nodes."""
+        return ()
+
+    def without_rows(self) -> "Mean | None":
+        """None if it may be left out when only a covariance is given."""
+        return self
 
     def resolve(self, context: "Context") -> "Mean":
         """A copy with the settings that were left out chosen from the data."""

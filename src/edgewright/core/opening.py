@@ -23,14 +23,31 @@ def adjusted(data: Kind, mean: Mean, robust: bool) -> tuple[Kind, Floats | None]
     if not isinstance(data, Samples):
         return data, None
     if (key := repr((mean, robust))) not in data.memo:
-        rows, data.memo[key] = cast(Samples, data), None
-        for _ in range(_ROBUST_ROUNDS if robust else 1):
-            weights = rows.screening.central_rows.astype(float) if robust else np.ones(data.n_samples)
-            if not len(coefficients := refitted(mean, data, data.values, weights)):
-                break
-            rows = Samples.of(data.with_gaps() - offsets(mean, data, coefficients), data.nodes, data.origin)
-            data.memo[key] = rows, coefficients
+        data.memo[key] = _first_fit(data, mean, robust)
     return data.memo[key] or (data, None)
+
+
+def _first_fit(samples: Samples, mean: Mean, robust: bool) -> tuple[Samples, Floats] | None:
+    def leaving(coefficients: Floats) -> tuple[Samples, Floats]:
+        residuals = (samples.values - offsets(mean, samples, coefficients)) / spreads_of(samples)
+        return samples.leaving(residuals), coefficients
+
+    if (design := samples.origin.design) and (robust or samples.gaps is not None):
+        return leaving(design.opening / design.units)
+    if not len(
+        coefficients := refitted(mean, samples, samples.values, samples.origin.weighted(np.ones(samples.n_samples)))
+    ):
+        return None
+    rows = samples
+    for _ in range(_ROBUST_ROUNDS * robust):
+        weights = samples.origin.weighted(rows.screening.central_rows.astype(float))
+        rows, coefficients = leaving(refitted(mean, samples, samples.values, weights))
+    return (rows, coefficients) if robust else leaving(coefficients)
+
+
+def spreads_of(samples: Samples) -> Floats | float:
+    """What the rows less their offsets are divided by."""
+    return cast(Floats, samples.origin.design.spreads[:, None]) if samples.origin.design else 1.0
 
 
 def refitted(mean: Mean, samples: Samples, completed: Floats, weights: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from edgewright.core.evidence import Evidence
 from edgewright.core.guards import array_from, fault
 from edgewright.core.loss import Loss, Results
-from edgewright.core.opening import adjusted, checked_moments, offsets, opening_moments, refitted
+from edgewright.core.opening import adjusted, checked_moments, offsets, opening_moments, refitted, spreads_of
 from edgewright.core.plan import Plan
 from edgewright.core.point import Point
 from edgewright.core.weighting import Trust, checked_cells, checked_trust
@@ -53,7 +53,7 @@ def evidence_at(samples: Samples, plan: Plan, moments: Moments, point: Point) ->
     """The rows under a point, and under the mean and the flagged cells of some moments."""
     rows = adjusted(samples, plan.mean, plan.weighting.robust)[0]
     if moments.coefficients is not None:
-        rows = rows.nearly(samples.values - offsets(plan.mean, samples, moments.coefficients))
+        rows = rows.nearly((samples.values - offsets(plan.mean, samples, moments.coefficients)) / spreads_of(samples))
     return Evidence(rows, moments.location, point, moments.cells, plan.model.loss(moments.scatter).precision(point))
 
 
@@ -74,13 +74,14 @@ class Reweighting:
         if self._flagging.rounds_left:
             self._flagging.record(cells := checked_cells(plan.weighting, evidence), evidence.cells)
             evidence = attrs.evolve(evidence, cells=cells)
-        self._state = evidence, trust = evidence, checked_trust(plan.weighting, evidence)
+        self._state = evidence, checked_trust(plan.weighting, evidence)
+        trust, spreads = self._state[1].of_survey(samples.origin), spreads_of(samples)
         coefficients, shift = self.used.coefficients, np.zeros(1)
         if coefficients is not None:
-            completed = evidence.completed() + (before := samples.values - evidence.samples.values)
+            completed = spreads * evidence.completed() + (before := samples.values - spreads * evidence.samples.values)
             after = offsets(plan.mean, samples, coefficients := refitted(plan.mean, samples, completed, trust.weights))
-            rows, shift = evidence.samples.nearly(samples.values - after), after - before
-            evidence = attrs.evolve(evidence, samples=rows, filled=completed - after)
+            rows, shift = evidence.samples.nearly((samples.values - after) / spreads), after - before
+            evidence = attrs.evolve(evidence, samples=rows, filled=(completed - after) / spreads)
         moments = checked_moments(plan.scatter, "moments", plan.scatter.moments(evidence, trust), samples)
         self.proposed = attrs.evolve(
             moments, weights=trust.weights / trust.weights.sum(), factor=trust.factor, coefficients=coefficients,
@@ -110,9 +111,13 @@ class Reweighting:
             # The mean that is reported is the one at which the rows were last weighed.
             moments = attrs.evolve(moments, location=self.used.location, coefficients=self.used.coefficients)
         if isinstance(samples := self.data, Samples):
-            state = self._state or (Evidence(samples, moments.location), Trust(np.ones(samples.n_samples)))
-            observed = state[0].information_shares(state[1].shares) if self.plan.scatter.fills_cells else 1.0
-            information = self._information(*state, moments) * observed / samples.origin.copies
+            evidence, trust = self._state or (Evidence(samples, moments.location), Trust(np.ones(samples.n_samples)))
+            trust = trust.of_survey(samples.origin)
+            observed = evidence.information_shares(trust.shares) if self.plan.scatter.fills_cells else 1.0
+            information = self._information(evidence, trust, moments) * observed / samples.origin.copies
+            if design := samples.origin.design:
+                at_point = evidence if self._state else evidence_at(samples, self.plan, moments, point)
+                information = information * design.information(at_point, trust.weights)
         return Graph(
             point, moments, residual, information, observed, self._state and self._state[1], loss.results(point)
         )
@@ -127,12 +132,10 @@ class Reweighting:
         given = np.asarray(found) if isinstance(found, int | float) else found
         if array_from(part, "information", given, (pair_count(len(moments.location)),) * np.ndim(found)).min() < 0:
             raise fault(part, "information", "returned negative values")
+        if moments.coefficients is None or evidence.samples.origin.design:
+            return found
         # Each coefficient takes the worth of one row.
-        return (
-            found
-            if moments.coefficients is None
-            else found * max(1 - len(moments.coefficients) / len(trust.weights), 0)
-        )
+        return found * max(1 - len(moments.coefficients) / len(trust.weights), 0)
 
     def _refuse_collapse(self, finished: bool) -> None:
         if self._state and self.plan.weighting.robust and (weights := self.proposed.weights) is not None:

@@ -3,8 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
-
 from edgewright.core.evidence import Evidence
 from edgewright.core.guards import object_from
 from edgewright.core.weighting import Trust, Weighting
@@ -41,7 +39,7 @@ class Scatter(ABC):
         """The moments of the first solve."""
         if weighting.iterates(samples) or self.iterates(samples):
             return weighting.opening(samples)
-        moments = self.moments(Evidence(samples, samples.profile.centre), Trust(np.ones(samples.n_samples)))
+        moments = self.moments(Evidence(samples, samples.profile.centre), Trust.equal(samples))
         return object_from(self, "moments", moments, Moments)
 
     def resolve(self, context: "Context") -> "Scatter":

@@ -21,6 +21,12 @@ class Scale:
     units: Floats | None = None
     #: For a column's number, the values that it holds and what they map to. Others are interpolated, or clamped.
     curves: dict[int, tuple[Floats, Floats]] = attrs.Factory(dict)
+    #: Whether a mean may do without a curve, where it accounts for the column's shape itself.
+    tentative: bool = False
+
+    @property
+    def divisors(self) -> Floats | float:
+        return 1.0 if self.units is None else self.units
 
     def apply(self, data: Data) -> Data:
         """The rows that come back lie one after the other in memory, as the passes over them need."""
@@ -28,7 +34,10 @@ class Scale:
             return data if self.units is None else data.rescaled(self.units)
         if self.units is None and not self.curves and data.values.flags.c_contiguous:
             return data
-        return attrs.evolve(data, values=self.forward(data.values))
+        origin = data.origin
+        if origin.design and self.units is not None:
+            origin = attrs.evolve(origin, design=attrs.evolve(origin.design, units=origin.design.units * self.units))
+        return attrs.evolve(data, values=self.forward(data.values), origin=origin)
 
     def forward(self, values: Floats) -> Floats:
         units = np.ones(values.shape[1]) if self.units is None else self.units
@@ -38,7 +47,7 @@ class Scale:
         return scaled
 
     def backward(self, scaled: Floats) -> Floats:
-        values = scaled * (1.0 if self.units is None else self.units)
+        values = scaled * self.divisors
         for column, (known, images) in self.curves.items():
             values[:, column] = np.interp(values[:, column], images, known)
         return values

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgewright.core.evidence import Evidence
 from edgewright.core.guards import array_from, fault, object_from
-from edgewright.data.samples import Samples
+from edgewright.data.samples import Origin, Samples
 from edgewright.errors import SettingError
 from edgewright.numerics.arrays import Flags, Floats
 from edgewright.numerics.moments import Moments
@@ -35,6 +35,16 @@ class Trust:
         """The presence, or else the weights, scaled to sum to 1."""
         presence = self.weights if self.presence is None else self.presence
         return np.asarray(presence / presence.sum())
+
+    def of_survey(self, origin: Origin) -> "Trust":
+        """Times the weights that the user brings."""
+        presence = None if self.presence is None else origin.weighted(self.presence)
+        return Trust(origin.weighted(self.weights), self.factor, presence)
+
+    @classmethod
+    def equal(cls, samples: Samples) -> "Trust":
+        """The user's weights alone."""
+        return cls(samples.origin.weighted(np.ones(samples.n_samples)))
 
     @classmethod
     def from_logs(cls, logs: Floats, factor: float = 1.0) -> "Trust":

@@ -6,39 +6,40 @@ from typing import Any
 import attrs
 import numpy as np
 
+from edgewright.data.beside import lined_up
 from edgewright.data.numbers import without_polars
 from edgewright.data.samples import keep_columns
 from edgewright.data.table import Table
-from edgewright.data.words import name_row
+from edgewright.data.words import folded, name_row, place_of
 from edgewright.errors import InputError, listing, unknown
-from edgewright.numerics.arrays import Nodes
+from edgewright.numerics.arrays import Flags, Nodes
 
 
 def split(data: Any, groups: Any) -> dict[Hashable, Any]:
     """The rows of each label, in a categorical's order or else that of first appearance."""
+    data, members = memberships(data, groups)
+    source = data.iloc if hasattr(data, "iloc") else np.asarray(data)
+    return {label: source[rows] for label, rows in members.items()}
+
+
+def memberships(data: Any, groups: Any) -> tuple[Any, dict[Hashable, Flags]]:
+    """The table without any column that names the groups, and which rows each has."""
     import pandas as pd
 
     data = without_polars(data)
-    framed = hasattr(data, "iloc")
     if np.ndim(groups) == 0:
-        names = [name for name in getattr(data, "columns", ()) if folded(name) == folded(groups)]
-        if not names:
-            raise unknown("column for the groups:", groups, getattr(data, "columns", ()))
-        name = groups if groups in names else names[0]
-        data, groups = data.drop(columns=[name]), data[name]
+        if (place := place_of(groups, names := tuple(getattr(data, "columns", ())))) is None:
+            raise unknown("column for the groups:", groups, names)
+        data, groups = data.drop(columns=[names[place]]), data[names[place]]
     if np.ndim(groups) != 1:
         raise InputError("The group labels must be one column, not a table.")
-    if len(groups) != len(data):
-        raise InputError(f"There are {len(groups)} group labels for {len(data)} rows. Give one for each row.")
-    if framed and isinstance(groups, pd.Series) and groups.index.is_unique and set(groups.index) == set(data.index):
-        groups = groups.loc[data.index]
+    groups = lined_up(groups, data, "group labels")
     labels = pd.Series(groups.to_list() if hasattr(groups, "to_arrow") else groups).reset_index(drop=True)
     codes, found = pd.factorize(labels, sort=isinstance(labels.dtype, pd.CategoricalDtype))
     if (codes < 0).any():
         rows = [name_row(data, row) for row in np.flatnonzero(codes < 0)]
         raise InputError(f"The group label is missing in the {rows[0][0]}(s) {listing(label for _, label in rows)}.")
-    source = data.iloc if framed else np.asarray(data)
-    return {label: source[codes == code] for code, label in enumerate(found.tolist())}
+    return data, {label: codes == code for code, label in enumerate(found.tolist())}
 
 
 def aligned(parts: Mapping[Hashable, Any], check: Callable[[Hashable, Any], Table]) -> dict[Hashable, Table]:
@@ -59,10 +60,6 @@ def aligned(parts: Mapping[Hashable, Any], check: Callable[[Hashable, Any], Tabl
         raise InputError(f"Only {len(nodes)} column(s) vary in every group, and a graph needs at least 2.")
     unobserved_pairs = tuple(dict.fromkeys(pair for table in tables.values() for pair in table.unobserved_pairs))
     return {label: _narrowed(table, label, nodes, unobserved_pairs) for label, table in tables.items()}
-
-
-def folded(name: Hashable) -> str:
-    return str(name).strip().casefold()
 
 
 def _renamed(table: Table, label: Hashable, columns: Nodes, first_label: Hashable) -> Table:

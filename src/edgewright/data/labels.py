@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from edgewright.data.words import YEARS
 from edgewright.numerics.arrays import Floats
@@ -26,7 +27,7 @@ _NAMES = {
     "year": "year",
     "text": r"name|country|gene|probe",
 }
-_TIMES = "stamp", "elapsed", "time", "year"
+TIMES = "stamp", "elapsed", "time", "year"
 _ANY_NAME = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _NAMES.items()))
 _DATE_FORMATS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 #: The share of its steps that a counter or a clock takes evenly. Rows that were dropped leave holes.
@@ -93,7 +94,7 @@ def label_name(name: Hashable) -> str | None:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=ID$)|[\W_]", " ", bare)
     match = _ANY_NAME.fullmatch(" ".join(spaced.casefold().split()) or ("" if name in ("", "#") else "?"))
     # Only a time has a unit.
-    return match.lastgroup if match and (bare == text or match.lastgroup in _TIMES) else None
+    return match.lastgroup if match and (bare == text or match.lastgroup in TIMES) else None
 
 
 def _judged(column: Floats, kind: str | None, first: bool, among_peers: bool) -> tuple[object, object]:
@@ -103,9 +104,13 @@ def _judged(column: Floats, kind: str | None, first: bool, among_peers: bool) ->
     whole, enough = not (column % 1).any(), len(column) >= _FEWEST_ROWS
     rising, ordered = whole and (steps > 0).all(), (steps >= 0).all() or (steps <= 0).all()
     counts = rising and (steps == 1).mean() >= _EVEN and (first or enough)
-    if counts or (first and (kind == "index" or _ticks(column, exactly=True))) or (whole and _are_dates(column)):
+    if (
+        counts
+        or (first and (kind == "index" or _ticks(column, exactly=True)))
+        or (whole and dates_in(column[:: len(column) // _SAMPLED_DATES + 1]) is not None)
+    ):
         return True, False
-    if kind in _TIMES:
+    if kind in TIMES:
         dated = column.min() >= _EPOCH or (whole and kind in ("year", "stamp"))
         is_label = dated or (_ticks(column) and (first or enough)) or (ordered and kind in ("stamp", "elapsed"))
         return is_label, not is_label and ordered and enough
@@ -146,11 +151,15 @@ def _are_codes(column: Floats) -> bool:
     return bool((column.round(_CODE_DECIMALS[0]) != column).any() and (column.round(_CODE_DECIMALS[1]) == column).all())
 
 
-def _are_dates(column: Floats) -> bool:
-    """Such as 20240131."""
+def dates_in(column: Floats) -> NDArray[np.datetime64] | None:
+    """If the numbers are dates such as 20240131."""
+    known = np.isfinite(column)
+    if not known.any() or column[known].min() < _LEAST_DATE:
+        return None
+    if not (form := _DATE_FORMATS.get(len(f"{column[known].max():.0f}"))):
+        return None
     import pandas as pd
 
-    if column.min() < _LEAST_DATE or not (form := _DATE_FORMATS.get(len(f"{column.max():.0f}"))):
-        return False
-    sample = pd.Series(column[:: len(column) // _SAMPLED_DATES + 1].astype(np.int64).astype(str))
-    return bool(pd.to_datetime(sample, format=form, errors="coerce").dt.year.between(*YEARS).all())
+    texts = pd.Series(np.where(known, column, 0).astype(np.int64).astype(str))
+    dates = pd.to_datetime(texts, format=form, errors="coerce")
+    return dates.to_numpy() if dates[known].dt.year.between(*YEARS).all() else None

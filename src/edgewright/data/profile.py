@@ -1,15 +1,12 @@
 """What each column looks like on its own."""
 
-from statistics import NormalDist
-
 import attrs
 import numpy as np
 
 from edgewright.numerics.arrays import Flags, Floats
+from edgewright.numerics.moments import NORMAL_MAD
 from edgewright.numerics.threads import side_by_side
 
-#: The median absolute deviation of a standard normal variable, which is half of its interquartile range.
-NORMAL_MAD = NormalDist().inv_cdf(0.75)
 #: A rating scale has at most the levels 0 to 10, each seen some three times.
 _MOST_LEVELS, _ROWS_PER_LEVEL = 11, 3
 #: The quantiles that are taken from each end: the tail, the octile, the quartile and the median.
@@ -42,6 +39,13 @@ class Profile:
     def inverse_spread(self) -> Floats:
         """1/spread, or 0 for a discrete column, whose rare values say nothing against their row."""
         return np.asarray(np.divide(1.0, self.spread, out=np.zeros(len(self.tied)), where=~self.discrete))
+
+    def beneath(self, given: "Profile") -> "Profile":
+        """For what a mean leaves of some columns. A discrete one stays so, though its levels are now blurred."""
+        kept = given.discrete
+        spread, reach = (np.where(kept, getattr(given, name), getattr(self, name)) for name in ("spread", "reach"))
+        skewed = np.where(kept, given.skewed, self.skewed)
+        return Profile(self.centre, spread, self.tied | given.tied, self.discrete | kept, skewed, reach)
 
 
 def profile(values: Floats, gaps: Flags | None = None, rows: Flags | None = None, strictness: float = 1.0) -> Profile:

@@ -22,14 +22,41 @@ class Origin:
 
     #: Each row's position in the user's table, or in its group, from 0.
     positions: Indices
-    #: The table's index and its columns of dates and text, by name.
+    #: The table's index, its columns of dates and text, and its covariates, by name.
     labels: Mapping[Hashable, NDArray[Any]] = attrs.Factory(dict)
     #: How often a typical row was drawn. A copy carries no new information.
     copies: float = 1.0
+    #: The user's survey weights, all above 0.
+    weights: Floats | None = None
+    #: Rows with the same number, such as a subject's, are drawn or held out together. The numbers run from 0.
+    clusters: Indices | None = None
+    #: The Design of a DesignedMean.
+    design: Any = None
 
-    def take(self, rows: Indices) -> "Origin":
-        labels = {name: each[rows] for name, each in self.labels.items()}
-        return Origin(self.positions[rows], labels, self.copies * float(np.bincount(rows)[rows].mean()))
+    def take(self, rows: Indices, columns: Indices | None = None) -> "Origin":
+        return Origin(
+            self.positions[rows],
+            {name: each[rows] for name, each in self.labels.items()},
+            self.copies * float(np.bincount(rows)[rows].mean()),
+            None if self.weights is None else self.weights[rows],
+            None if self.clusters is None else np.unique(self.clusters[rows], return_inverse=True)[1],
+            self.design and self.design.take(rows, np.arange(len(self.design.units)) if columns is None else columns),
+        )
+
+    def weighted(self, weights: Floats) -> Floats:
+        """Some weights, times the user's."""
+        return weights if self.weights is None else weights * self.weights
+
+    @property
+    def n_clusters(self) -> int:
+        """Where there are none, each row is its own."""
+        return len(self.positions) if self.clusters is None else int(self.clusters.max()) + 1
+
+    def rows_of(self, clusters: Indices) -> Indices:
+        """The rows of some clusters, as often as each is named."""
+        if self.clusters is None:
+            return clusters
+        return np.repeat(np.arange(len(self.clusters)), np.bincount(clusters, minlength=self.n_clusters)[self.clusters])
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -59,6 +86,30 @@ class Samples:
         values = self.values[rows, columns]
         return values if self.gaps is None else np.where(self.gaps[rows, columns], np.nan, values)
 
+    def rows(self, kept: Flags, missing: Flags | None = None) -> "Samples":
+        """Some of them, in which further cells may be missing."""
+        if kept.all() and (missing is None or not missing.any()):
+            return self
+        values = self.with_gaps() if missing is None else np.where(missing, np.nan, self.with_gaps())
+        return Samples.of(values[kept], self.nodes, self.origin.take(np.flatnonzero(kept)))
+
+    def leaving(self, residuals: Floats) -> "Samples":
+        """What a mean leaves of these rows."""
+        residuals, before = residuals if self.gaps is None else np.where(self.gaps, np.nan, residuals), self.profile
+        if self.origin.design and (more := self.origin.design.discrete).any():
+            spread = np.where(more, np.nanstd(residuals, axis=0), before.spread)
+            before = Profile(
+                before.centre,
+                spread,
+                before.tied | more,
+                before.discrete | more,
+                before.skewed & ~more,
+                np.where(more, np.inf, before.reach),
+            )
+        other = Samples.of(residuals, self.nodes, self.origin)
+        vars(other)["screening"] = Screening(other.values, other.gaps, before)
+        return other
+
     def nearly(self, values: Floats) -> "Samples":
         """With slightly other values, and the same screening, so that weights are continuous in the estimate."""
         other = attrs.evolve(self, values=values)
@@ -84,7 +135,7 @@ class Samples:
 
     @cached_property
     def plain_moments(self) -> Moments:
-        """With equal weights."""
+        """With equal weights, or the user's."""
         return self.rough_moments(np.ones(self.n_samples), self.values.__getitem__)
 
     @cached_property
@@ -94,7 +145,7 @@ class Samples:
 
     def rough_moments(self, weights: Floats, block: Callable[[slice], Floats]) -> Moments:
         """Moments before any graph is known, in which a missing value counts as independent of its row."""
-        moments = weighted_moments(block, len(self.nodes), weights)
+        moments = weighted_moments(block, len(self.nodes), weights := self.origin.weighted(weights))
         if self.gaps is not None:
             missing = self.column_shares(self.gaps, weights)
             moments.scatter.flat[:: len(self.nodes) + 1] += missing * self.profile.spread**2
@@ -143,5 +194,5 @@ def resample(groups: Sequence[Data], rows: Sequence[Indices]) -> tuple[tuple[Sam
     if len(columns) < 2:
         raise InputError("Fewer than 2 columns vary among the rows that were drawn.")
     nodes = tuple(groups[0].nodes[column] for column in columns)
-    origins = [data.origin.take(index) for data, index in drawn]
+    origins = [data.origin.take(index, columns) for data, index in drawn]
     return tuple(Samples.of(t.take(columns, axis=1), nodes, o) for t, o in zip(tables, origins, strict=True)), columns

@@ -36,10 +36,13 @@ class Screening:
 
     values: Floats
     gaps: Flags | None
+    #: The columns as they were before a mean was taken out of them.
+    before: Profile | None = None
 
     @cached_property
     def profile(self) -> Profile:
-        return profile(self.values, gaps=self.gaps)
+        found = profile(self.values, gaps=self.gaps)
+        return found if self.before is None else found.beneath(self.before)
 
     @cached_property
     def radii(self) -> Floats:
@@ -110,7 +113,7 @@ class Screening:
             return np.asarray(np.all([each.skewed for each in self._each_half], axis=0))
         confirmed, suspects = self.profile.skewed.copy(), np.flatnonzero(self.profile.skewed)
         for columns in (suspects[k : k + _COLUMNS_AT_ONCE] for k in range(0, len(suspects), _COLUMNS_AT_ONCE)):
-            cells = np.flatnonzero(self.central_rows)[:, None], columns
+            cells = self._unshifted_rows[:, None], columns
             central = profile(
                 self.values[cells], None if self.gaps is None else self.gaps[cells], strictness=_SKEW_LEFT
             )
@@ -128,6 +131,17 @@ class Screening:
         extreme = np.zeros(values.shape, bool)
         extreme[:, columns] = np.abs(values[:, columns] - self.profile.centre[columns]) > self.profile.reach[columns]
         return extreme
+
+    @cached_property
+    def _unshifted_rows(self) -> Indices:
+        """The central rows, less those that are far out in most columns, which large bad cells can hide."""
+        columns = self.profile
+        blocks = (
+            np.abs(self.values[rows] - columns.centre) * columns.inverse_spread
+            for rows in row_blocks(*self.values.shape)
+        )
+        shifted = np.concatenate([(block > _ABOVE).mean(axis=1) > 1 / 2 for block in blocks])
+        return np.flatnonzero(self.central_rows & ~(shifted & (len(columns.centre) >= _COLUMNS_AT_ONCE)))
 
     @cached_property
     def _each_half(self) -> list["Screening"]:

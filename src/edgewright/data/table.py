@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
+from edgewright.data.beside import Beside, checked_weights
 from edgewright.data.labels import ALL_NODES, numeric_labels
 from edgewright.data.numbers import numbers, without_polars
 from edgewright.data.samples import Covariance, Data, Origin, Samples
-from edgewright.data.words import name_cell, name_row
-from edgewright.errors import InputError, listing
+from edgewright.data.words import name_cell, name_row, place_of
+from edgewright.errors import InputError, listing, unknown
 from edgewright.numerics import kernels
 from edgewright.numerics.arrays import Flags, Floats, Nodes, row_blocks
 from edgewright.settings import check_number
@@ -21,6 +22,7 @@ from edgewright.settings import check_number
 RowLabels = tuple[tuple[Hashable, NDArray[Any]], ...]
 # The Hessian goes with the fourth power of the data's scale, which must stay within floating point.
 _SMALLEST, _LARGEST = 1e-60, 1e60
+_NOTHING = Beside()
 
 
 @attrs.frozen(eq=False)
@@ -34,9 +36,11 @@ class Table:
     #: Pairs of columns that no row holds together.
     unobserved_pairs: tuple[tuple[Hashable, Hashable], ...] = ()
     notes: tuple[str, ...] = ()
-    #: The columns that label the rows, and so are not nodes.
+    #: The columns that label or weigh the rows, or are covariates, and so are not nodes.
     label_columns: Nodes = ()
     row_labels: RowLabels = ()
+    #: The covariates that were asked for by name.
+    covariates: RowLabels = ()
 
     @property
     def n_gaps(self) -> int:
@@ -48,13 +52,26 @@ class Table:
         return [name for name in self.columns if name not in kept]
 
 
-def samples_table(given: Any) -> Table:
+def samples_table(given: Any, beside: Beside = _NOTHING) -> Table:
     given = without_polars(given)
-    values, columns, labels = numbers(given)
-    verdicts = numeric_labels(values, columns) if hasattr(given, "iloc") and not given.attrs.get(ALL_NODES) else []
-    labels = sorted({*labels, *(each.place for each in verdicts if each.is_label)})
-    remedies = "move it to the index", f"set the pandas frame's attrs[{ALL_NODES!r}] = True"
-    notes = [each.doubt(columns[each.place], remedies[each.is_label]) for each in verdicts if each.doubtful]
+    values, columns, texts = numbers(given)
+    beside, labels, notes = beside.lined_up(given), _with_categories(given, texts), []
+    asked = [name for name in (*beside.names, beside.weights_name) if name is not None]
+    places = [k for name in asked if (k := place_of(name, columns)) is not None]
+    if hasattr(given, "iloc") and not given.attrs.get(ALL_NODES):
+        verdicts = [each for each in numeric_labels(values, columns) if each.place not in (*places, *labels)]
+        labels = sorted({*labels, *(each.place for each in verdicts if each.is_label)})
+        remedies = "move it to the index", f"set the pandas frame's attrs[{ALL_NODES!r}] = True"
+        notes = [each.doubt(columns[each.place], remedies[each.is_label]) for each in verdicts if each.doubtful]
+    named = row_labels(given, labels)
+    at_hand = dict(named) | {columns[k]: values[:, k].copy() for k in places if k not in labels}
+    covariates, weights = _covariates(beside, at_hand, columns), beside.weights
+    if weights is not None:
+        name = beside.weights_name
+        weights = checked_weights(
+            weights if name is None else _looked_up(name, at_hand, columns, "column for sample_weight:"), given
+        )
+        values = values if weights.all() else np.where(weights[:, None] > 0, values, np.nan)
     if len(values) < 2:
         raise InputError(f"The table has {len(values)} row(s), and a graph needs at least 2. Rows are samples.")
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
@@ -62,28 +79,27 @@ def samples_table(given: Any) -> Table:
         refuse_huge(values, given, columns)
     # Variation in the last digits alone is rounding error on a constant.
     varies = high - low > 1e-14 * np.abs(high)
-    varies[labels] = False
+    varies[labels + places] = False
     if (tiny := varies & (high - low < _SMALLEST)).any():
         raise InputError(f"Column {columns[tiny.argmax()]!r} varies by less than {_SMALLEST:g}. Use larger units.")
     _refuse_covariance(values)
     nodes = _kept_nodes(columns, varies)
     kept = values if varies.all() else values.compress(varies, axis=1)
-    named = tuple(columns[k] for k in labels), row_labels(given, labels)
-    origin = Origin(np.arange(len(kept)), dict(named[1]))
+    described = tuple(columns[k] for k in sorted({*labels, *places})), named, covariates
+    origin = Origin(np.arange(len(kept)), dict(named) | dict(covariates), weights=weights)
     if not np.isnan(kept.sum()):
-        return Table(Samples(kept, nodes, origin), columns, None, (), tuple(notes), *named)
+        return Table(Samples(kept, nodes, origin), columns, None, (), tuple(notes), *described)
     seen = ~np.isnan(kept)
     empty, together = np.asarray(~seen.any(axis=1)), np.zeros((len(nodes),) * 2, np.float32)
     for block in (seen[rows].astype(np.float32) for rows in row_blocks(*seen.shape)):
         together += block.T @ block
     unobserved_pairs = tuple((nodes[i], nodes[j]) for i, j in np.argwhere(np.triu(together == 0)))
-    if empty.any():
-        rows = [name_row(given, row) for row in np.flatnonzero(empty)]
+    if rows := [name_row(given, row) for row in np.flatnonzero(empty if weights is None else empty & (weights > 0))]:
         notes.append(f"The {rows[0][0]}s {listing(label for _, label in rows)} are empty, and got no weight.")
     if unobserved_pairs:
         notes.append(f"The pairs {listing(unobserved_pairs)} are never seen together, so they can have no edge.")
     samples = Samples.of(kept[~empty] if empty.any() else kept, nodes, origin.take(np.flatnonzero(~empty)))
-    return Table(samples, columns, empty if empty.any() else None, unobserved_pairs, tuple(notes), *named)
+    return Table(samples, columns, empty if empty.any() else None, unobserved_pairs, tuple(notes), *described)
 
 
 def covariance_table(given: Any, n_samples: float) -> Table:
@@ -124,8 +140,36 @@ def row_labels(given: Any, labels: list[int]) -> RowLabels:
     counting = getattr(index, "start", None) == 0 and index.step == 1
     levels = [] if counting else [(name or "row", index.get_level_values(k)) for k, name in enumerate(index.names)]
     return tuple(
-        (name, each.to_numpy()) for name, each in [*levels, *((given.columns[k], given.iloc[:, k]) for k in labels)]
+        (name, _as_labels(each)) for name, each in [*levels, *((given.columns[k], given.iloc[:, k]) for k in labels)]
     )
+
+
+def _as_labels(column: Any) -> NDArray[Any]:
+    """Categories stay objects, so that they are not taken for amounts."""
+    return np.asarray(column.to_numpy(object) if column.dtype == "category" else column.to_numpy())
+
+
+def _with_categories(given: Any, texts: list[int]) -> list[int]:
+    """Unordered categories are no amounts, even if they are numbered. A table of little else is one of ratings."""
+    kinds = given.dtypes if hasattr(given, "iloc") else ()
+    coded = [k for k, kind in enumerate(kinds) if getattr(kind, "ordered", None) is False and k not in texts]
+    return sorted(texts + coded) if 2 * len(coded) <= len(kinds) - len(texts) else texts
+
+
+def _covariates(beside: Beside, at_hand: dict[Hashable, NDArray[Any]], columns: Nodes) -> RowLabels:
+    if (frame := beside.frame) is not None:
+        values, names, texts = numbers(frame)
+        at_hand = at_hand | {
+            name: _as_labels(frame[name]) if k in texts or frame[name].dtype == "category" else values[:, k]
+            for k, name in enumerate(names)
+        }
+    return tuple((name, _looked_up(name, at_hand, columns, "covariate")) for name in beside.names)
+
+
+def _looked_up(name: Hashable, at_hand: dict[Hashable, NDArray[Any]], columns: Nodes, kind: str) -> NDArray[Any]:
+    if (place := place_of(name, tuple(at_hand))) is None:
+        raise unknown(kind, name, dict.fromkeys([*at_hand, *columns]))
+    return list(at_hand.values())[place]
 
 
 def _kept_nodes(columns: Nodes, varies: Flags) -> Nodes:

@@ -1,7 +1,7 @@
 """Cells that are written as text: which are numbers, which are gaps, and how a message names their place."""
 
 import re
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -104,6 +104,19 @@ def _ends_in_total(words: "pd.Series[Any]", stray: "pd.Series[Any]") -> bool:
     rest = words.iloc[: -len(stray)]
     is_last = stray.index.equals(words.index[-len(stray) :]) and rest.is_unique and rest.str.isdecimal().all()
     return bool(is_last and re.fullmatch("(?i)totals?|sum|mean|average", stray.iloc[0]))
+
+
+def folded(name: Hashable) -> str:
+    return str(name).strip().casefold()
+
+
+def place_of(name: Hashable, names: Sequence[Hashable]) -> int | None:
+    """Where a name stands among others: as it is written, or else in another letter case."""
+    return (
+        names.index(name)
+        if name in names
+        else next((k for k, n in enumerate(names) if folded(n) == folded(name)), None)
+    )
 
 
 def name_row(given: Any, row: int | np.intp) -> tuple[str, Any]:

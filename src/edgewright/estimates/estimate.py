@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Hashable, Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from edgewright.core.design import DesignedMean, Findings
 from edgewright.core.loss import PerNode
 from edgewright.core.opening import offsets
 from edgewright.core.point import Point
@@ -17,11 +18,11 @@ from edgewright.core.reweighting import Graph
 from edgewright.core.selector import Selection
 from edgewright.core.transform import Scale
 from edgewright.data.edge_rules import EdgeRules
-from edgewright.data.samples import Samples
+from edgewright.data.samples import Data, Samples
 from edgewright.data.table import RowLabels, Table
 from edgewright.errors import NoSolutionError
 from edgewright.estimates.extras import checked_results, labelled
-from edgewright.estimates.matching import Matched
+from edgewright.estimates.matching import Matched, marks_of
 from edgewright.estimates.prediction import Prediction
 from edgewright.estimates.refit import refitted, sufficient_statistics
 from edgewright.numerics import kernels
@@ -60,6 +61,8 @@ class Estimate:
     _point: Point
     _location: Floats
     _coefficients: Floats | None
+    #: What a DesignedMean found, in place of those.
+    _findings: Findings | None
     #: The precision matrix of a row, where the model's loss makes that another than the point's.
     _precision: Floats | None
     #: A fuller estimate that fills and scores rows in the point's place.
@@ -73,9 +76,14 @@ class Estimate:
     #: The input's columns and rows.
     _columns: Nodes
     _row_labels: RowLabels
+    _covariates: RowLabels
+    #: A byte for each row, by which a fit with a design knows it again.
+    _marks: NDArray[np.int16] | None
+    #: Rows that are empty, or that the mean has no use for.
     _empty_rows: Flags | None
     #: For the rows that are not empty: their weights, and the row, node and value of each cell that was set aside.
     _weights: Floats | None
+    _survey_weights: Floats | None
     _cells: Indices
     _cell_values: Floats
 
@@ -83,6 +91,7 @@ class Estimate:
     def of(
         cls,
         table: Table,
+        fitted: Data,
         scale: Scale,
         graph: Graph,
         recipe: Recipe,
@@ -91,6 +100,14 @@ class Estimate:
     ) -> Self:
         data, moments, model = table.data, graph.moments, graph.point.model
         cells = np.empty((0, 2), np.intp) if moments.cells is None else np.argwhere(moments.cells)
+        rows, empty, findings, marks = cells[:, 0], table.empty_rows, None, None
+        if isinstance(data, Samples) and isinstance(fitted, Samples) and (design := fitted.origin.design):
+            findings = design.findings(moments, getattr(recipe.selector, "fdr", None))
+        if isinstance(data, Samples) and isinstance(fitted, Samples) and findings:
+            rows = np.searchsorted(data.origin.positions, fitted.origin.positions[rows])
+            empty = ~np.isin(np.arange(data.n_samples if empty is None else len(empty)), fitted.origin.positions)
+            marks = np.full(len(empty), -1, np.int16)
+            marks[data.origin.positions] = marks_of(data.with_gaps(0))
         return cls(
             nodes=list(data.nodes),
             dropped=table.dropped,
@@ -103,7 +120,8 @@ class Estimate:
             notes=table.notes + notes,
             point=graph.point,
             location=moments.location,
-            coefficients=moments.coefficients,
+            coefficients=None if findings else moments.coefficients,
+            findings=findings,
             precision=model.loss(moments.scatter).precision(graph.point) if model.has_own_loss else None,
             predictive=graph.predictive,
             statistics=None if model.has_own_loss else sufficient_statistics(graph.point, moments.scatter),
@@ -112,10 +130,13 @@ class Estimate:
             scale=scale,
             columns=table.columns,
             row_labels=table.row_labels,
-            empty_rows=table.empty_rows,
+            covariates=table.covariates,
+            marks=marks,
+            empty_rows=empty,
+            survey_weights=fitted.origin.weights if isinstance(fitted, Samples) else None,
             weights=moments.weights,
             cells=cells,
-            cell_values=data.values[tuple(cells.T)] if isinstance(data, Samples) else np.empty(0),
+            cell_values=data.values[rows, cells[:, 1]] if isinstance(data, Samples) else np.empty(0),
         )
 
     @property
@@ -146,7 +167,7 @@ class Estimate:
     @cached_property
     def location(self) -> Floats:
         """The fitted mean, beside any offsets of a Mean, or zeros for a fit to a covariance."""
-        return self._location * (1.0 if self._scale.units is None else self._scale.units)
+        return self._findings.location if self._findings else self._location * self._scale.divisors
 
     @property
     def n_edges(self) -> int:
@@ -169,6 +190,39 @@ class Estimate:
             if name in _LIKE_WEIGHTS:
                 table[name] = values[order] * weights / self._point.edge_weights()[order]
         return pd.DataFrame(table)
+
+    @cached_property
+    def lagged_edges(self) -> "pd.DataFrame":
+        """In a series, which other node's earlier values predict each node, by falling absolute weight.
+
+        The columns are `source` (earlier), `target` (later), `lag`, `weight` and `probability`.
+        """
+        import pandas as pd
+
+        names, (sources, targets, lags, weights, chances) = (
+            pd.Index(self.nodes, tupleize_cols=False),
+            self.lagged_arrays,
+        )
+        ends = {"source": names[sources], "target": names[targets]}
+        return pd.DataFrame({**ends, "lag": lags, "weight": weights, "probability": chances})
+
+    @property
+    def lagged_arrays(self) -> tuple[Indices, Indices, Indices, Floats, Floats]:
+        """The same, with the nodes' places in `nodes`."""
+        lagged = self._findings.lagged if self._findings else None
+        sources, targets, lags, weights, chances = np.empty((5, 0)) if lagged is None else lagged.T
+        return sources.astype(int), targets.astype(int), lags.astype(int), weights, chances
+
+    @property
+    def is_series(self) -> bool:
+        """Whether the rows were taken to depend on earlier ones."""
+        return self._findings is not None and self._findings.lagged is not None
+
+    @property
+    def adjusted_for(self) -> str:
+        """In words: the covariates, the past and the survey weights. Empty if there are none."""
+        words = [self._findings.words] if self._findings else []
+        return "; ".join(words + ["the sample weights"] * (self._survey_weights is not None))
 
     @property
     def is_shrunken(self) -> bool:
@@ -213,7 +267,8 @@ class Estimate:
         """The rows whose weight is negligible, other than empty ones."""
         if self._weights is None:
             return np.zeros(0, bool)
-        return self._with_empty_rows(self._weights <= NEGLIGIBLE * np.median(self._weights))
+        weights = self._weights / (1.0 if self._survey_weights is None else self._survey_weights)
+        return self._with_empty_rows(weights <= NEGLIGIBLE * np.median(weights))
 
     @cached_property
     def outlier_cells(self) -> Flags:
@@ -290,19 +345,25 @@ class Estimate:
             cells = matched.find(self._cell_rows, self._cells[:, 1], self._cell_values, self._row_labels, len(own))
         elif cells is not None:
             cells = matched.flags(cells)
-        means = self._location + self._offsets(matched)
         precision = (self._predictive or self._point).matrix() if self._precision is None else self._precision
-        return Prediction.of(
-            matched, cells, precision, self._point.model.null_space(len(self.nodes)), means, self._scale
+        under = partial(
+            Prediction.of, matched, cells, precision, self._point.model.null_space(len(self.nodes)), self._scale
         )
-
-    def _offsets(self, table: Matched) -> Floats | float:
-        if self._coefficients is None or self.recipe.mean is None:
-            return 0.0
-        origin = table.origin(self._row_labels, len(self.sample_weights))
-        scaled = self._scale.forward(table.values)
-        rows = Samples(np.where(np.isnan(scaled), self._location, scaled), tuple(self.nodes), origin, np.isnan(scaled))
-        return offsets(self.recipe.mean, rows, self._coefficients)
+        if (mean := self.recipe.mean) is None or (self._findings is None and self._coefficients is None):
+            return under(self._location)
+        origin = matched.origin((*self._row_labels, *self._covariates), len(self.sample_weights), self._marks)
+        scaled, units = self._scale.forward(matched.values), self._scale.divisors
+        gaps = np.isnan(scaled) | (False if cells is None else cells)
+        rows = Samples(np.where(gaps, self._location, scaled), tuple(self.nodes), origin, gaps)
+        if not isinstance(mean, DesignedMean) or self._findings is None:
+            return under(self._location + offsets(mean, rows, cast(Floats, self._coefficients)))
+        rows, surprises = attrs.evolve(rows, values=rows.values * units), None
+        # Once the rest of its row has filled a gap, it says more of the rows that follow.
+        for _ in range(1 + gaps.any()):
+            forecast = mean.forecast(self._findings, rows, surprises)
+            prediction = under(forecast.means / units, forecast.unsure, forecast.spreads)
+            surprises = prediction.residuals * units
+        return prediction
 
     def _with_empty_rows(self, values: NDArray[Any]) -> NDArray[Any]:
         if self._empty_rows is None:

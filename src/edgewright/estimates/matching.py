@@ -5,16 +5,19 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from edgewright.data.groups import folded
 from edgewright.data.numbers import numbers, without_polars
 from edgewright.data.samples import Origin
 from edgewright.data.table import RowLabels, refuse_huge, row_labels
+from edgewright.data.words import folded, place_of
 from edgewright.errors import InputError, listing
 from edgewright.numerics.arrays import Flags, Floats, Indices, Nodes
 
 #: A value that went through a file or single precision is still the same value.
 _SAME_VALUE = 1e-4
+#: Rows are those that were fitted if this share of their marks agree. Those of yes/no answers often do by chance.
+_MOST, _MARKED_DIGITS, _MARKS = 0.9, 1e4, 251
 
 
 @attrs.frozen(eq=False)
@@ -77,13 +80,22 @@ class Matched:
             "fitted, or have changed. Pass the fitted rows with their index. For any other table, use fill."
         )
 
-    def origin(self, labels: RowLabels, n_rows: int) -> Origin:
-        """Rows that were fitted keep their positions, and others count from 0."""
-        table, positions = without_polars(self.given), np.arange(len(self.values))
-        if (places := next(self._row_matches(labels, n_rows), None)) is not None:
-            positions[places[places >= 0]] = np.flatnonzero(places >= 0)
+    def origin(self, labels: RowLabels, n_rows: int, marks: NDArray[np.int16] | None) -> Origin:
+        """Rows that were fitted keep their positions, and any labels that this table lacks. Others follow on."""
+        table, n = without_polars(self.given), len(self.values)
         others = np.setdiff1d(range(np.shape(table)[1]), self.places).tolist()
-        return Origin(positions, dict(row_labels(table, others)))
+        own = (
+            dict(row_labels(table, others)) if hasattr(table, "iloc") else {k: np.asarray(table)[:, k] for k in others}
+        )
+        leading = [] if marks is None else [np.where(np.arange(n_rows) < n, np.arange(n_rows), -1)]
+        for places in *self._row_matches(labels, n_rows), *leading:
+            fitted, here = np.flatnonzero(places >= 0), places[places >= 0]
+            if marks is None or _agree(marks[fitted], marks_of(self.values[here, 0])):
+                positions = np.arange(n)
+                positions[here] = fitted
+                lacking = [each for each in labels if place_of(each[0], tuple(own)) is None and len(here) == n]
+                return Origin(positions, own | {name: values[positions] for name, values in lacking})
+        return Origin(n_rows + np.arange(n), own)
 
     def _row_matches(self, labels: RowLabels, n_rows: int) -> Iterator[Indices]:
         """For each fitted row its place here, or −1: by its columns of labels, by its index, and by its position."""
@@ -102,6 +114,17 @@ class Matched:
                         yield np.asarray(own.get_indexer(fitted))
         if len(self.values) == n_rows:
             yield np.arange(n_rows)
+
+
+def marks_of(column: Floats) -> NDArray[np.int16]:
+    """A byte of each value's first four digits, or −1 for a gap. It tells rows apart, and gives no value away."""
+    digits = np.nan_to_num(np.frexp(column)[0]) * _MARKED_DIGITS
+    return np.where(np.isnan(column), -1, digits.round() % _MARKS).astype(np.int16)
+
+
+def _agree(marks: NDArray[np.int16], others: NDArray[np.int16]) -> bool:
+    known = (marks >= 0) & (others >= 0)
+    return bool(np.count_nonzero(known & (marks == others)) >= _MOST * known.sum())
 
 
 def _places(names: list[Hashable], nodes: Nodes) -> list[int]:

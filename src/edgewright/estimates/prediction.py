@@ -26,23 +26,36 @@ class Prediction:
     #: The mean of all rows, or of each.
     location: Floats
     scale: Scale
+    #: The cells to fill, and those with any others that say nothing of their row.
+    wanted: Flags
     missing: Flags
     residuals: Floats
     missing_logdets: Floats
+    #: How many times wider than the fitted covariance each row spreads.
+    spreads: Floats | float
 
     @classmethod
     def of(
-        cls, table: Matched, cells: Flags | None, precision: Floats, null_space: Floats, location: Floats, scale: Scale
+        cls,
+        table: Matched,
+        cells: Flags | None,
+        precision: Floats,
+        null_space: Floats,
+        scale: Scale,
+        location: Floats,
+        unsure: Flags | bool = False,
+        spreads: Floats | float = 1.0,
     ) -> "Prediction":
         if not math.isfinite(logdet := log_pseudo_determinant(precision, null_space)):
             raise NoSolutionError("The fitted matrix is not positive definite, so it predicts nothing about a row.")
-        missing = np.ascontiguousarray(np.isnan(table.values) | (False if cells is None else cells))
+        wanted = np.isnan(table.values) | (False if cells is None else cells)
+        missing = np.ascontiguousarray(wanted | unsure)
         residuals = np.ascontiguousarray(scale.forward(table.values) - location)
         logdets = kernels.cells.fill(precision, missing, residuals)
-        return cls(table, precision, null_space, logdet, location, scale, missing, residuals, logdets)
+        return cls(table, precision, null_space, logdet, location, scale, wanted, missing, residuals, logdets, spreads)
 
     def filled(self) -> Any:
-        return self._table(np.where(self.missing, self._in_data_units(self.residuals), self.table.values))
+        return self._table(np.where(self.wanted, self._in_data_units(self.residuals), self.table.values))
 
     def expected(self) -> Any:
         matrix = self.precision
@@ -51,7 +64,7 @@ class Prediction:
         return self._table(self._in_data_units(self.residuals - surprises))
 
     def distances(self) -> Floats:
-        return np.asarray(np.vecdot(self.residuals @ self.precision, self.residuals)).clip(min=0.0)
+        return np.asarray(np.vecdot(self.residuals @ self.precision, self.residuals) / self.spreads**2).clip(min=0.0)
 
     def log_densities(self) -> Floats:
         observed, null = ~self.missing, self.null_space
@@ -65,7 +78,7 @@ class Prediction:
         if self.scale.units is not None:
             logs = np.log(self.scale.units)
             logdets -= 2 * (observed @ logs - null.shape[1] * logs[0])
-        return np.where(dof > 0, (logdets - self.distances() - dof * math.log(2 * math.pi)) / 2, 0.0)
+        return np.where(dof > 0, (logdets - self.distances() - dof * np.log(2 * math.pi * self.spreads**2)) / 2, 0.0)
 
     def _in_data_units(self, residuals: Floats) -> Floats:
         return self.scale.backward(residuals + self.location)

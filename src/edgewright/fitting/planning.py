@@ -36,8 +36,11 @@ def plan(method: Method, settings: Mapping[str, Any], has_rows: bool) -> Plan:
         raise SettingError(f"{type(weighting).__name__} brings its own scatter. Leave the other out.")
     scatter, stand_ins = weighting.scatter or recipe.scatter or EM(), _candidates(recipe)
     weighting = weighting if has_rows else weighting.without_rows()
+    mean = mean if has_rows else mean.without_rows() or Intercept()
     if not has_rows and (mean, scatter) != (Intercept(), EM()):
-        raise SettingError("A mean or a scatter needs the rows, and a covariance has none. Pass the samples to fit().")
+        raise SettingError(
+            "A mean, covariate, series or scatter needs the rows, and a covariance has none. Pass the samples to fit()."
+        )
     solver = _solver(recipe, stand_ins)
     # A given number applies to the data as given. Without one, the graph must not depend on the columns' units.
     given = any(map(gives_units, (recipe.model, mean, weighting, scatter, solver, *recipe.penalty.terms)))

@@ -1,6 +1,6 @@
 """From checked tables and plans to fits: scale the data, fill in the settings, and run the loop or the selector."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import attrs
 
@@ -10,19 +10,16 @@ from edgewright.core.selector import Choice
 from edgewright.core.transform import Scale
 from edgewright.data import limits
 from edgewright.data.samples import Data, Samples
-from edgewright.data.table import Table
-from edgewright.errors import InputError
+from edgewright.errors import InputError, SettingError
 from edgewright.fitting.planning import as_recipe
-from edgewright.fitting.resolving import resolved, scales_of
+from edgewright.fitting.preparing import Tables, prepare
+from edgewright.fitting.resolving import resolved
 from edgewright.fitting.selecting import select
 from edgewright.numerics.threads import threads_for
 from edgewright.results.fit import Fit
 from edgewright.results.fits import Fits
 from edgewright.selectors import External
 from edgewright.transforms import AsGiven
-
-#: Groups with the same nodes, by label. A table without groups has the label None.
-Tables = Mapping[Hashable, Table]
 
 
 @attrs.frozen(eq=False)
@@ -41,24 +38,24 @@ def run(tables: Tables, plans: Sequence[Plan]) -> list[Fits]:
 
 def runs(tables: Tables, plans: Sequence[Plan]) -> Iterator[Run]:
     """Each plan starts from the outcome of the one before."""
-    first = next(iter(tables.values()))
+    first = next(iter(tables.values())).data
     shared: object = None
     outcome: Outcome | None = None
     for plan in plans:
         _check_size(tables, plan)
-        with threads_for(len(first.data.nodes), first.data.n_samples):
-            if shared != (shared := (plan.transform, plan.model, plan.mean)):
-                scales, outcome = scales_of([table.data for table in tables.values()], plan), None
-                groups = tuple(scale.apply(table.data) for scale, table in zip(scales, tables.values(), strict=True))
-            plan, notes = resolved(groups, plan, first)
+        with threads_for(len(first.nodes), first.n_samples):
+            if shared != (shared := (plan.transform, plan.model, plan.mean, plan.weighting.robust)):
+                prepared, outcome = prepare(tables, plan), None
+            groups, used = prepared.groups, list(prepared.tables.values())
+            plan, notes = resolved(groups, plan.replace(mean=prepared.mean), used[0])
             choice = select(groups, plan) if plan.selector else Choice(plan, settle(groups, plan, outcome), None)
-            notes += choice.notes
+            notes = [*prepared.notes, *notes, *choice.notes]
             if plan.selector:
-                notes += [note for table in tables.values() for note in plan.selector.notes_on(table.data, plan)]
+                notes += [note for table in used for note in plan.selector.notes_on(table.data, plan)]
             outcome, recipe = choice.outcome, as_recipe(choice.recipe)
-            own = zip(tables.values(), scales, outcome, strict=True)
+            own = zip(used, groups, prepared.scales, outcome, strict=True)
             fits = [Fit.of(*each, recipe, choice.selection, tuple(dict.fromkeys(notes))) for each in own]
-        yield Run(Fits(zip(tables, fits, strict=True)), groups, scales, choice)
+        yield Run(Fits(zip(tables, fits, strict=True)), groups, prepared.scales, choice)
 
 
 def _check_size(tables: Tables, plan: Plan) -> None:
@@ -71,6 +68,12 @@ def _check_size(tables: Tables, plan: Plan) -> None:
     copies = limits.FLAGS if plan.transform == AsGiven() else limits.SCALED
     limits.check_size(rows, len(groups[0].nodes), arrays * len(groups), copies)
     for label, table in tables.items():
+        if (
+            isinstance(plan.selector, External)
+            and isinstance(table.data, Samples)
+            and table.data.origin.weights is not None
+        ):
+            raise SettingError("An External method takes no sample_weight.")
         if searches and plan.model.units_per_column and table.data.n_samples < 3:
             raise InputError(
                 f"{'The table' if label is None else f'The group {label!r}'} has 2 rows, in which any two columns are "

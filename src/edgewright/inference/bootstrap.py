@@ -10,14 +10,16 @@ import numpy as np
 
 from edgewright.api import results, sample_tables
 from edgewright.core.plan import Plan
-from edgewright.data.samples import resample
+from edgewright.data.beside import Beside
+from edgewright.data.samples import Origin, Samples, resample
 from edgewright.data.table import Table
 from edgewright.errors import EdgewrightError, NoSolutionError
 from edgewright.fitting.planning import plan
-from edgewright.fitting.run import Tables, runs
+from edgewright.fitting.preparing import Tables, prepare
+from edgewright.fitting.run import runs
 from edgewright.inference.unshrunken import pair_weights
 from edgewright.numerics import kernels
-from edgewright.numerics.arrays import Flags, Floats, pair_count, pair_index
+from edgewright.numerics.arrays import Flags, Floats, Indices, pair_count, pair_index
 from edgewright.numerics.threads import threads_for
 from edgewright.parallel import check_jobs, local_workers, tracked
 from edgewright.recipes.composing import Method
@@ -69,7 +71,7 @@ def bootstrap(
     *,
     groups: Any = None,
     resamples: int = 100,
-    block: int = 1,
+    block: int | None = None,
     level: float = 0.95,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -83,7 +85,8 @@ def bootstrap(
         method: As for `fit`.
         groups: As for `fit`.
         resamples: How many tables to draw.
-        block: For a time series, the length of the runs of consecutive rows that are drawn.
+        block: The length of the runs of consecutive rows that are drawn. By default, subjects are drawn whole, a series
+            in short runs, and other rows singly.
         level: The coverage of the intervals.
         seed: That of the draws.
         n_jobs: joblib's number of workers, which does not change the result.
@@ -93,7 +96,8 @@ def bootstrap(
     Returns:
         The fit to all rows, with each edge's frequency and interval.
     """
-    recipe, tables = plan(method, settings, has_rows=True), sample_tables(data, groups)
+    beside = Beside.taken_from(settings, data)
+    tables = sample_tables(data, groups, recipe := plan(method, settings, has_rows=True), beside)
     resampling = Resampling(tables, recipe, resamples, block, level, seed)
     check_jobs("n_jobs", n_jobs)
     return resampling.run(results(tables, [recipe])[0], n_jobs, progress)
@@ -106,21 +110,24 @@ class Resampling:
     tables: Tables
     recipe: Plan
     resamples: int
-    block: int = 1
+    block: int | None = None
     level: float = 0.95
     seed: int = 0
 
     def __attrs_post_init__(self) -> None:
         fewest = min(table.data.n_samples for table in self.tables.values())
         check_number("resamples", self.resamples, low=2, whole=True)
-        check_number("block", self.block, low=1, high=fewest // 2 + 1, whole=True)
+        check_number("block", 1 if self.block is None else self.block, low=1, high=fewest // 2 + 1, whole=True)
         check_number("level", self.level, high=1, above=True)
         check_number("seed", self.seed, whole=True)
 
     def run(self, fit: Fit | Fits, n_jobs: int | None, progress: bool) -> Stability:
         from joblib import Parallel, delayed
 
-        count, given = self.resamples, (self.tables, self.recipe, self.block)
+        # Each row keeps its covariates and its past, and what the whole table showed of them is not asked again.
+        prepared, count = prepare(self.tables, self.recipe), self.resamples
+        tables = {k: attrs.evolve(t, data=d) for (k, t), d in zip(prepared.tables.items(), prepared.given, strict=True)}
+        given = tables, self.recipe.replace(mean=prepared.mean), self.block
         jobs = (delayed(_fit_resample)(*given, (self.seed, number)) for number in range(count))
         with local_workers():
             answers = list(tracked(Parallel(n_jobs, return_as="generator")(jobs), "Resampling", count, progress))
@@ -131,13 +138,10 @@ class Resampling:
         return Stability(fit, *_edge_tables(fit, draws, self.level), count, failures)
 
 
-def _fit_resample(tables: Tables, recipe: Plan, block: int, seed: tuple[int, int]) -> Draw | str:
+def _fit_resample(tables: Tables, recipe: Plan, block: int | None, seed: tuple[int, int]) -> Draw | str:
     """A failure is returned as its reason, since an exception would abort the other resamples."""
-    rng, rows, p = np.random.default_rng(seed), [], len(next(iter(tables.values())).data.nodes)
-    for n in (int(table.data.n_samples) for table in tables.values()):
-        # The runs wrap around, so that the first and last rows are drawn as often as the others.
-        firsts = rng.integers(n, size=math.ceil(n / block))
-        rows.append((firsts[:, None] + np.arange(block)).ravel()[:n] % n)
+    rng, p = np.random.default_rng(seed), len(next(iter(tables.values())).data.nodes)
+    rows = [_drawn(each.data.origin, block, rng) for each in tables.values() if isinstance(each.data, Samples)]
     try:
         groups, columns = resample([table.data for table in tables.values()], rows)
         drawn = zip(tables.items(), groups, strict=True)
@@ -157,6 +161,14 @@ def _fit_resample(tables: Tables, recipe: Plan, block: int, seed: tuple[int, int
             present[k, places[graph.point.edges]] = True
             weights[k, places] = pair_weights(data, run.choice.recipe, graph, scale.units)
     return present, weights
+
+
+def _drawn(origin: Origin, block: int | None, rng: np.random.Generator) -> Indices:
+    if block is None:
+        return origin.rows_of(rng.integers(origin.n_clusters, size=origin.n_clusters))
+    # The runs wrap around, so that the first and last rows are drawn as often as the others.
+    firsts = rng.integers(n := len(origin.positions), size=math.ceil(n / block))
+    return np.asarray((firsts[:, None] + np.arange(block)).ravel()[:n] % n)
 
 
 def _edge_tables(fit: Fit | Fits, draws: dict[int, Draw], level: float) -> tuple["pd.DataFrame", "pd.DataFrame"]:

@@ -32,8 +32,10 @@ def chosen(names: list[str], options: Options, remarks: list[str], others: list[
 
 
 def named_in_full(options: Options) -> set[str]:
-    """The names, in lower case, that --columns insists on."""
-    return {name.strip().casefold() for names in options.columns for name in (names, *names.split(","))}
+    """The names, in lower case, that --columns or the like insists on reading as numbers."""
+    return {
+        name.strip().casefold() for names in (*options.columns, *options.labels) for name in (names, *names.split(","))
+    }
 
 
 def refuse_repeats(names: Iterable[Hashable], kind: str) -> None:

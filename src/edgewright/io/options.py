@@ -32,6 +32,8 @@ class Options:
     drop: tuple[str, ...] = attrs.field(default=(), converter=_words)
     #: The column that names each row's group.
     groups: str | None = None
+    #: Columns of numbers that describe the rows, such as covariates. They join the labels, and take no logarithm.
+    labels: tuple[str, ...] = attrs.field(default=(), converter=_words)
     #: A workbook's sheet, a MATLAB file's matrix or an AnnData file's layer.
     sheet: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
     #: The lines above the header, and the rows to leave out at the end, in place of a guess.

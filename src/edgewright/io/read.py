@@ -15,6 +15,7 @@ import pandas as pd
 from edgewright.data.labels import ALL_NODES, label_name, names_rows, numeric_labels
 from edgewright.data.limits import check_size
 from edgewright.data.numbers import frame_numbers
+from edgewright.data.words import place_of
 from edgewright.errors import EdgewrightError, InputError, listing
 from edgewright.io.choosing import chosen, matches, named_in_full, refuse_repeats
 from edgewright.io.formats import open_source
@@ -153,14 +154,18 @@ class _Reader:
     def _wide(self, grouping: list[int]) -> tuple[pd.DataFrame, pd.DataFrame, "pd.Series[Any] | None"]:
         names, options = self.names, self.options
         wanted = [k for k in chosen(names, options, self.remarks) if k not in grouping]
+        aside = [k for name in options.labels if (k := place_of(name, names)) is not None and k not in grouping]
+        wanted = sorted({*wanted, *aside})
         check_size(0, len(wanted))
         refuse_repeats([names[k] for k in wanted], "Column names")
         cells, wanted = self._cells(grouping, wanted)
         table, places = self._numbers(cells, wanted)
         # Columns that were not asked for can still label the rows.
-        others = set(range(len(names))) - {*wanted, *grouping} if options.columns else set()
+        others = set(chosen(names, Options(drop=options.drop), [])) - {*wanted, *grouping} if options.columns else set()
         labels = cells[sorted([*places, *(k for k in others if cells[k].dtype.kind not in "biuf")])]
         labels, groups = labels.rename(columns=names.__getitem__), cells[grouping[0]] if grouping else None
+        if numbers := [names[k] for k in aside if names[k] in table]:
+            labels, table = labels.join(table[numbers]), table.drop(columns=numbers)
         if len(labels.columns) and 1 < len(table) <= len(names) and set(labels.iloc[:, 0]) <= set(names):
             raise InputError("Its rows have the names of its columns. If it is a matrix, add --covariance --samples N.")
         for doubt, suspects in self.source.suspects.items():

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import reduce
 from operator import iadd
+from statistics import NormalDist
 
 import attrs
 import numpy as np
@@ -11,6 +12,8 @@ from edgewright.numerics import kernels
 from edgewright.numerics.arrays import Flags, Floats, PackedFlags, row_blocks
 from edgewright.numerics.threads import side_by_side
 
+#: The median absolute deviation of a standard normal variable, which is half of its interquartile range.
+NORMAL_MAD = NormalDist().inv_cdf(0.75)
 #: Products of smaller weights would be denormal numbers, which are very slow.
 _NEGLIGIBLE_WEIGHT = 1e-100
 

@@ -14,6 +14,7 @@ from edgewright.core.penalty import Sum
 from edgewright.core.recipe import Recipe
 from edgewright.data.edge_rules import RULES
 from edgewright.errors import SettingError, unknown
+from edgewright.means import adjusting
 from edgewright.recipes.plain import part_from, rule_from_plain
 from edgewright.registry.names import BUILT_IN, PARTS, get_registry, recipe_of, role_of
 from edgewright.selectors import External
@@ -22,7 +23,7 @@ from edgewright.settings import check_number, fields_of
 #: A registered name, a recipe, another package's estimator, or a recipe as plain data.
 Method = str | Recipe | External | Mapping[str, Any]
 #: Settings that the framework applies to whatever recipe a method returns.
-COMMON_SETTINGS = (*PARTS, "tol", "fdr", *RULES)
+COMMON_SETTINGS = (*PARTS, "tol", "fdr", "covariates", "series", *RULES)
 _NOT_NEGATIVE = ("lambda1", "lambda2", "gamma", "kappa")
 
 
@@ -73,7 +74,7 @@ def compose(method: Method, settings: Mapping[str, Any]) -> Recipe:
         own.update(lambda1=1.0, multipliers=own["lambda1"])
     changes = {name: value for name in COMMON_SETTINGS if (value := own.pop(name, None)) is not None}
     nested = {name: own.pop(name) for name in list(own) if "__" in name and name.partition("__")[0] in PARTS}
-    fdr = changes.pop("fdr", None)
+    fdr, covariates, series = (changes.pop(name, None) for name in ("fdr", "covariates", "series"))
     for role in changes.keys() & PARTS.keys():
         part = part_from(role, changes[role])
         # A recipe may hold a solver by its name.
@@ -87,6 +88,8 @@ def compose(method: Method, settings: Mapping[str, Any]) -> Recipe:
     if rules := {name: changes.pop(name) for name in RULES if name in changes}:
         changes["edges"] = attrs.evolve(recipe.edges, **rules)
     recipe = recipe.replace(**changes) if changes else recipe
+    if covariates is not None or series is not None:
+        recipe = recipe.replace(mean=adjusting(recipe.mean, covariates, series))
     # The shallow ones go first, since they may swap the part that a deeper one changes.
     for name, value in sorted({**nested, **({} if isinstance(base, str) else own)}.items(), key=lambda x: len(x[0])):
         recipe = _with_setting(recipe, name, value)

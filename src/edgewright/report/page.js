@@ -1,7 +1,7 @@
 "use strict";
 const data = JSON.parse(document.getElementById("data").textContent);
 const { nodes, positions, colours, weightName } = data;
-const MOST_LABELS = 60, MOST_IN_MATRIX = 1000, MOST_IN_LIST = 200, WIDTHS = 6;
+const MOST_LABELS = 60, MOST_IN_MATRIX = 1000, MOST_IN_LIST = 200, MOST_ARROWS = 100, WIDTHS = 6;
 const CONFIG = { responsive: true, displaylogo: false, showSendToCloud: false, modeBarButtonsToRemove: ["select2d", "lasso2d"] };
 const byId = (id) => document.getElementById(id);
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
@@ -48,11 +48,37 @@ function edgeTraces(edges, faint) {
   return [...traces.values()];
 }
 
+const percent = (chance) => (chance > 0.99 ? "over 99%" : `${Math.round(100 * chance)}%`);
+
+function arrowTraces(arrows, size) {
+  const largest = Math.abs(group.lagged.edges[0]?.[2] ?? 1);
+  return arrows.map(([source, target, weight]) => {
+    // An arrow bends to its right, clear of the edge and of any arrow back. Its head stands short of the node.
+    const [[x0, y0], [x1, y1]] = [positions[source], positions[target]], steps = [0, 0.2, 0.4, 0.6, 0.8, 0.93, 1];
+    const color = weight > 0 ? colours.positive : colours.negative, share = Math.abs(weight) / largest, bend = (t) => 0.5 * t * (1 - t);
+    return {
+      name: "arrow", mode: "lines+markers", hoverinfo: "skip", opacity: 0.35 + 0.55 * share,
+      x: steps.map((t) => x0 + t * (x1 - x0) + bend(t) * (y1 - y0)), y: steps.map((t) => y0 + t * (y1 - y0) - bend(t) * (x1 - x0)),
+      line: { color, width: 0.8 + 1.2 * share, dash: "dot", shape: "spline" },
+      marker: { symbol: "arrow", angleref: "previous", standoff: size / 2, color, opacity: 1, line: { width: 0 }, size: steps.map((t) => (t === 1 ? 11 : 0)) },
+    };
+  });
+}
+
+function listLagged() {
+  const { edges, count: all } = group.lagged;
+  byId("lagged-section").hidden = byId("arrows-switch").hidden = !all;
+  const drawn = all > MOST_ARROWS ? ` The graph shows the strongest ${MOST_ARROWS}, or those of the node that you pick.` : "";
+  byId("lagged-hint").textContent = `${count(all, "lagged edge")} in all${edges.length < all ? `, of which these are the strongest ${edges.length}` : ""}.${drawn}`;
+  fillTable("lagged", ["earlier", "later", "lag", "weight", "probability"], edges.map(([a, b, weight, lag, chance]) => [nodes[a], nodes[b], lag, short(weight), percent(chance)]));
+}
+
 function drawGraph() {
   const least = strongest * (byId("strength").value / 100) ** 2, found = foundNodes();
   const kept = group.edges.map((edge, k) => [...edge, k]).filter((edge) => Math.abs(edge[2]) >= least);
   const touches = ([head, tail]) => !found || found.has(head) || found.has(tail), lit = kept.filter(touches);
-  const near = found && new Set([...found, ...lit.flatMap((edge) => edge.slice(0, 2))]), degrees = nodes.map(() => 0);
+  const arrows = byId("arrows").checked ? group.lagged.edges.filter(touches).slice(0, MOST_ARROWS) : [];
+  const near = found && new Set([...found, ...[...lit, ...arrows].flatMap((edge) => edge.slice(0, 2))]), degrees = nodes.map(() => 0);
   for (const [head, tail] of group.edges) degrees[head]++, degrees[tail]++;
 
   const axes = byId("graph").layout, inside = (axis, value) => !axis?.range || (axis.range[0] <= value && value <= axis.range[1]);
@@ -72,13 +98,13 @@ function drawGraph() {
   const span = (k) => [Math.min(...dots[k]) - 0.08, Math.max(...dots[k]) + 0.08];
   const axis = (k) => axes?.[`${k}axis`] ?? { visible: false, range: span(k), ...(k === "y" && { scaleanchor: "x" }) };
   const layout = { xaxis: axis("x"), yaxis: axis("y"), dragmode: "pan", margin: { l: 0, r: 0, t: 0, b: 0 } };
-  const traces = [...edgeTraces(kept.filter((edge) => !touches(edge)), true), ...edgeTraces(lit, false), dots];
+  const traces = [...edgeTraces(kept.filter((edge) => !touches(edge)), true), ...edgeTraces(lit, false), ...arrowTraces(arrows, size), dots];
 
   byId("shown").value = `${kept.length.toLocaleString("en")} of ${count(group.edgeCount, "edge")}${least ? `, from ${short(least)} up` : ""}`;
   const subject = found?.size === 1 ? nodes[[...found][0]] : count(found?.size ?? 0, "node");
   byId("edges-title").textContent = !found ? "The strongest edges" : found.size ? `${count(lit.length, "edge")} of ${subject}` : "No node has that name";
   const stable = (k) => (group.stability ? [`${Math.round(100 * group.stability[k][0])}%`] : []);
-  const probable = (k) => (group.probabilities ? [group.probabilities[k] > 0.99 ? "over 99%" : `${Math.round(100 * group.probabilities[k])}%`] : []);
+  const probable = (k) => (group.probabilities ? [percent(group.probabilities[k])] : []);
   const rows = lit.slice(0, MOST_IN_LIST).map(([head, tail, weight, k]) => [nodes[head], nodes[tail], short(weight), ...probable(k), ...stable(k)]);
   fillTable("edges", ["node", "node", weightName, ...(group.probabilities ? ["probability"] : []), ...(group.stability ? ["stability"] : [])], rows);
   return draw("graph", traces, layout, { scrollZoom: true, doubleClick: "reset" });
@@ -157,10 +183,12 @@ function showGroup() {
   const aside = [[group.outlierRows, "row"], [group.outlierCells, "cell"]].filter(([listed]) => listed.count).map(([listed, noun]) => count(listed.count, noun));
   byId("headline").textContent = [
     `${count(nodes.length, "node")} and ${count(group.edgeCount, "edge")}, from ${count(group.rowCount, "row")}${group.remark ? `; ${group.remark}` : ""}.`,
+    group.adjusted ? `Adjusted for ${group.adjusted}.` : "",
     aside.length ? `Set aside as outliers: ${aside.join(" and ")}.` : "",
   ].join(" ");
   byId("notes").replaceChildren(...group.notes.map((note) => Object.assign(document.createElement("p"), { textContent: note })));
   fillTable("facts", [], group.facts);
+  listLagged();
   return Promise.all([drawGraph(), drawMatrix(), drawOutliers(), drawSelection(), drawStability()]);
 }
 
@@ -169,6 +197,7 @@ byId("group").append(...data.groups.map((each) => new Option(each.label)));
 byId("names").append(...nodes.map((name) => new Option(name, name)));
 byId("group").addEventListener("change", showGroup);
 byId("strength").addEventListener("input", drawGraph);
+byId("arrows").addEventListener("change", drawGraph);
 byId("search").addEventListener("input", drawGraph);
 showGroup().then(() => {
   // Labels appear once few enough nodes are in view.

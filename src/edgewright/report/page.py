@@ -79,10 +79,12 @@ def _group(label: Hashable, fit: "Estimate", stability: pd.DataFrame | None) -> 
         "facts": list(text.facts(fit).items()),
         "notes": [*fit.notes, *["The fit has not converged, so do not rely on it."] * (fit.converged is False)],
         "remark": fit.selection and fit.selection.remark,
+        "adjusted": fit.adjusted_for,
         "rowCount": float(fit.n_samples),
         "edgeCount": fit.n_edges,
         "edges": list(zip(heads.tolist(), tails.tolist(), _rounded(weights), strict=True)),
         "probabilities": _rounded(fit.edges["probability"][:MOST_EDGES]) if "probability" in fit.edges else None,
+        "lagged": _lagged(fit),
         "community": fit.node_measures["community"].tolist(),
         "explained": _rounded((without_shrinkage(fit) or fit).node_measures["explained"]),
         "rows": _rows(fit),
@@ -95,6 +97,12 @@ def _group(label: Hashable, fit: "Estimate", stability: pd.DataFrame | None) -> 
             fit, stability if label is None else stability.loc[[each == label for each in stability["group"]]]
         ),
     }
+
+
+def _lagged(fit: "Estimate") -> dict[str, Any]:
+    sources, targets, lags, weights, chances = (each[:MOST_LISTED] for each in fit.lagged_arrays)
+    edges = zip(sources.tolist(), targets.tolist(), _rounded(weights), lags.tolist(), _rounded(chances), strict=True)
+    return {"count": len(fit.lagged_edges), "edges": list(edges)}
 
 
 def _rows(fit: "Estimate") -> dict[str, Any] | None:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import is_color_like
 from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
 
 from edgewright.errors import SettingError, listing
 from edgewright.report.colours import CATEGORIES, NEGATIVE, OTHER, POSITIVE
@@ -17,10 +18,10 @@ from edgewright.report.layout import layout
 if TYPE_CHECKING:
     from edgewright.estimates.estimate import Estimate
 
-_MOST_LABELS = 60
+_MOST_LABELS, _MOST_ARROWS = 60, 300
 
 
-def plot(fit: "Estimate", positions: Any, colours: Any, labels: bool | None, axes: Axes | None) -> Axes:
+def plot(fit: "Estimate", positions: Any, colours: Any, labels: bool | None, lagged: bool, axes: Axes | None) -> Axes:
     p = len(fit.nodes)
     places = layout([fit]) if positions is None else np.array(_for_nodes(positions, fit.nodes, "positions"), object)
     if places.shape != (p, 2) or not np.isfinite(places := places.astype(float)).all():
@@ -45,6 +46,8 @@ def plot(fit: "Estimate", positions: Any, colours: Any, labels: bool | None, axe
         zorder=1,
     )
     axes.add_collection(lines)
+    if lagged:
+        _draw_arrows(axes, places, fit)
     _draw_nodes(axes, places, shades, fit)
     if labels or (labels is None and p <= _MOST_LABELS):
         for node, place in zip(fit.nodes, places, strict=True):
@@ -54,6 +57,16 @@ def plot(fit: "Estimate", positions: Any, colours: Any, labels: bool | None, axe
     axes.margins(0.07)
     axes.set_axis_off()
     return axes
+
+
+def _draw_arrows(axes: Axes, places: Any, fit: "Estimate") -> None:
+    """An arrow bends, clear of the edge and of any arrow back."""
+    sources, targets, _, weights, _ = (each[:_MOST_ARROWS] for each in fit.lagged_arrays)
+    for source, target, weight in zip(sources, targets, weights, strict=True):
+        share = abs(weight / weights[0])
+        style = {"color": POSITIVE if weight > 0 else NEGATIVE, "alpha": 0.25 + 0.65 * share, "linewidth": 0.4 + share}
+        shape = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.25", "mutation_scale": 10, "shrinkB": 6}
+        axes.add_patch(FancyArrowPatch(places[source], places[target], zorder=1, **style, **shape))  # type: ignore[arg-type]
 
 
 def _draw_nodes(axes: Axes, places: Any, shades: list[Any] | None, fit: "Estimate") -> None:

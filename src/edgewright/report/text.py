@@ -3,6 +3,7 @@
 import html
 from typing import TYPE_CHECKING
 
+from edgewright.core.design import DesignedMean
 from edgewright.errors import listing
 from edgewright.settings import describe
 
@@ -23,6 +24,14 @@ def facts(fit: "Estimate") -> dict[str, str]:
         "Solver": type(recipe.solver).__name__,
     }
     lines |= {role.capitalize(): describe(part) for role in ("mean", "scatter") if (part := getattr(recipe, role))}
+    if isinstance(recipe.mean, DesignedMean):
+        del lines["Mean"]
+    if fit.adjusted_for:
+        lines = {"Graph": lines["Graph"], "Adjusted": f"for {fit.adjusted_for}"} | lines
+    if len(chances := fit.lagged_arrays[-1]):
+        lines["Lagged"] = (
+            f"{len(chances)} edges from earlier rows; about {1 - chances.mean():.0%} are expected to be false"
+        )
     if fit.converged is None:
         lines = {name: lines[name] for name in ("Graph", "Model", "Scale")} | {"Fitted by": describe(recipe.selector)}
     if selection:

@@ -17,15 +17,24 @@ if TYPE_CHECKING:
 class Fit(Estimate, Shareable):
     """A learned graph. It keeps what it needs to know of the table, and not the table."""
 
-    def plot(self, positions: Any = None, colours: Any = None, *, labels: bool | None = None, ax: Any = None) -> "Axes":
+    def plot(
+        self,
+        positions: Any = None,
+        colours: Any = None,
+        *,
+        labels: bool | None = None,
+        lagged: bool = True,
+        ax: Any = None,
+    ) -> "Axes":
         """Draw the graph with matplotlib.
 
         `positions` holds two coordinates for each node, and `colours` a colour, a number or a category. Each is a
-        mapping, a frame or series indexed by node, or a sequence in the order of `nodes`.
+        mapping, a frame or series indexed by node, or a sequence in the order of `nodes`. The `lagged` edges of a
+        series are curved arrows, up to the strongest 300.
         """
         from edgewright.report.plot import plot
 
-        return plot(self, positions, colours, labels, ax)
+        return plot(self, positions, colours, labels, lagged, ax)
 
     def summary(self) -> str:
         """What was fitted, what was chosen, and what was set aside."""

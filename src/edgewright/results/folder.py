@@ -33,7 +33,9 @@ _SOMETIMES = {"edges_by_group.csv": "source,target,n_groups,", "stability.csv": 
 
 
 def output_folder(path: Path) -> OutputFolder:
-    return OutputFolder(path, "fit", (*_ALWAYS, *_SOMETIMES, "unshrunken_*.csv", "extra_*.csv"), _unlisted)
+    return OutputFolder(
+        path, "fit", (*_ALWAYS, *_SOMETIMES, "lagged_edges.csv", "unshrunken_*.csv", "extra_*.csv"), _unlisted
+    )
 
 
 def outputs(grouped: bool, resampled: bool) -> list[str]:
@@ -77,6 +79,8 @@ def write_folder(
         write_csv(_stacked(fits, lambda fit: fit.outlier_cell_table), draft / "outlier_cells.csv")
         if None not in fits:
             write_csv(result.edges, draft / "edges_by_group.csv")
+        if any(fit.is_series for fit in fits.values()):
+            write_csv(_stacked(fits, lambda fit: fit.lagged_edges), draft / "lagged_edges.csv")
         if stability is not None:
             write_csv(stability, draft / "stability.csv")
         if refits := {label: refit for label, fit in fits.items() if (refit := without_shrinkage(fit))}:

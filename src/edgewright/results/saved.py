@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from edgewright.core.design import Findings
 from edgewright.core.loss import PerNode
 from edgewright.core.model import Model
 from edgewright.core.point import Point
@@ -26,6 +27,10 @@ from edgewright.results.fits import Fits
 FORMAT = 2
 _SINCE_2: dict[str, Any] = {
     "coefficients": None,
+    "findings": None,
+    "covariates": [],
+    "marks": None,
+    "survey_weights": None,
     "precision": None,
     "predictive": None,
     "statistics": None,
@@ -104,6 +109,10 @@ def _state(fit: Fit) -> dict[str, Any]:
         "predictive": fit._predictive and _point_state(fit._predictive),
         "location": fit._location,
         "coefficients": fit._coefficients,
+        "findings": fit._findings and attrs.asdict(fit._findings, recurse=False),
+        "covariates": fit._covariates,
+        "marks": fit._marks,
+        "survey_weights": fit._survey_weights,
         "precision": fit._precision,
         "statistics": fit._statistics,
         "results": [
@@ -150,6 +159,10 @@ def _restored(state: dict[str, Any]) -> Fit:
         results={k: values if power is None else PerNode(values, power) for k, values, power in state["results"]},
         edge_columns=dict(state["edge_columns"]),
         coefficients=state["coefficients"],
+        findings=state["findings"] and Findings(**state["findings"]),
+        covariates=tuple((label_from_plain(name), values) for name, values in state["covariates"]),
+        marks=state["marks"],
+        survey_weights=state["survey_weights"],
         precision=state["precision"],
         statistics=state["statistics"],
         **{name: state[name] for name in as_stored},

@@ -13,6 +13,7 @@ from edgewright.extend import (
     Indices,
     InputError,
     Model,
+    Origin,
     Plan,
     Samples,
     evidence_at,
@@ -30,11 +31,12 @@ class CrossValidation(StrengthSelector):
     """The setting whose refitted edges best predict held-out rows.
 
     Each fold's fit does its own weighting. The held-out rows keep the weights of one pilot fit to all rows, so that
-    outliers do not distort the score and every strength is judged on the same rows.
+    outliers do not distort the score and every strength is judged on the same rows. Subjects, and runs of a
+    series, are held out whole.
     """
 
     folds: int = setting(5, low=2, whole=True)
-    #: Hold out runs of consecutive rows, as a time series needs, instead of random ones.
+    #: Hold out one run of consecutive rows in each fold, instead of random ones.
     contiguous: bool = False
     seed: int = setting(0, whole=True)
 
@@ -48,10 +50,10 @@ class CrossValidation(StrengthSelector):
         for data, graph in zip(groups, reference, strict=True):
             if not isinstance(data, Samples) or graph.moments.weights is None or data.n_samples < 2 * self.folds:
                 raise InputError(f"{self.folds} folds need at least {2 * self.folds} rows, not {data.n_samples}.")
-            rows = np.arange(data.n_samples) if self.contiguous else self._shuffled(data.n_samples)
-            parts.append([(np.setdiff1d(rows, held), held) for held in np.array_split(rows, self.folds)])
+            parts.append([(np.setdiff1d(range(data.n_samples), held), held) for held in self._folds(data.origin)])
             evidence = evidence_at(data, guessed, graph.moments, graph.point)
-            completed = evidence.completed() + (data.values - evidence.samples.values)
+            # A fold knows nothing of a subject that is held out, so a design's rows keep their pilot's mean.
+            completed = evidence.completed() + (0.0 if data.origin.design else data.values - evidence.samples.values)
             judges.append((completed, graph.moments.weights * data.n_samples, data.origin))
         folds = []
         for fold in zip(*parts, strict=True):
@@ -67,7 +69,11 @@ class CrossValidation(StrengthSelector):
             refits = on_each([path for path, _ in folds], lambda path: _refits(path, value))
             for (_, tests), graphs in zip(folds, refits, strict=True):
                 for (count, refit, location, coefficients), (rows, weights) in zip(graphs, tests, strict=True):
-                    offsets = 0.0 if coefficients is None else at_value(recipe, value).mean.offsets(rows, coefficients)
+                    offsets = (
+                        0.0
+                        if coefficients is None or rows.origin.design
+                        else at_value(recipe, value).mean.offsets(rows, coefficients)
+                    )
                     edges += count
                     deviance += _deviance(refit, recipe.model, rows.values - offsets - location, weights)
             return round(edges / self.folds), deviance
@@ -78,8 +84,11 @@ class CrossValidation(StrengthSelector):
         trials = Trials("cross-validation", score)
         return trials.choose(groups, recipe, trials.minimise(whole, _FIRST_GRID, promise))
 
-    def _shuffled(self, n: int) -> Indices:
-        return np.random.default_rng(self.seed).permutation(n)
+    def _folds(self, origin: Origin) -> list[Indices]:
+        if self.contiguous or origin.n_clusters < self.folds:
+            return np.array_split(np.arange(len(origin.positions)), self.folds)
+        shuffled = np.random.default_rng(self.seed).permutation(origin.n_clusters)
+        return [origin.rows_of(clusters) for clusters in np.array_split(shuffled, self.folds)]
 
 
 def _refits(path: Path, value: float) -> list[tuple[int, Refit, Floats, Floats | None]]:

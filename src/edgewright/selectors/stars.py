@@ -8,8 +8,11 @@ import numpy as np
 from edgewright.extend import (
     Choice,
     Data,
+    Indices,
     InputError,
+    Origin,
     Plan,
+    Samples,
     kernels,
     listing,
     pair_count,
@@ -33,7 +36,7 @@ class StARS(StrengthSelector):
     """The weakest penalty at which the edges are still stable across subsamples.
 
     With θ the share of subsamples that have an edge, the instability is the mean of 2θ(1 − θ) over all pairs.
-    A subsample has 10√n rows, or 80% of them if that is fewer.
+    A subsample has 10√n rows, or 80% of them if that is fewer. Subjects, and runs of a series, are drawn whole.
     """
 
     #: The instability that is tolerated.
@@ -49,13 +52,12 @@ class StARS(StrengthSelector):
     def select(self, groups: tuple[Data, ...], recipe: Plan) -> Choice:
         rng, p = np.random.default_rng(self.seed), len(groups[0].nodes)
         rough = recipe.replace(tol=max(recipe.tol, _ROUGH_TOL))
-        sizes = [int(data.n_samples) for data in groups]
+        sizes, origins = [int(data.n_samples) for data in groups], [d.origin for d in groups if isinstance(d, Samples)]
         if min(sizes) < _FEWEST_ROWS:
             raise InputError(f"StARS needs at least {_FEWEST_ROWS} rows, not {min(sizes)}.")
         draws = []
         for _ in range(self.subsamples):
-            rows = [rng.choice(n, int(min(_ROOT_ROWS * math.sqrt(n), _MOST_SHARE * n)), replace=False) for n in sizes]
-            subsamples, columns = resample(groups, rows)
+            subsamples, columns = resample(groups, [_subsample(origin, rng) for origin in origins])
             draws.append((Path(subsamples, rough), columns))
 
         def score(strength: float) -> tuple[int, float]:
@@ -91,3 +93,8 @@ class StARS(StrengthSelector):
             middle = trials.add(math.sqrt(stable.value * candidate.value))
             stable, candidate = (middle, candidate) if loss(middle) <= self.beta else (stable, middle)
         return trials.choose(groups, recipe, stable)
+
+
+def _subsample(origin: Origin, rng: np.random.Generator) -> Indices:
+    rows = int(min(_ROOT_ROWS * math.sqrt(n := len(origin.positions)), _MOST_SHARE * n))
+    return origin.rows_of(rng.choice(origin.n_clusters, max(rows * origin.n_clusters // n, 1), replace=False))

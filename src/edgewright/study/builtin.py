@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from edgewright.registry.hooks import hookimpl
-from edgewright.study import contamination, graphs, metrics
+from edgewright.study import contamination, graphs, metrics, series
 
 if TYPE_CHECKING:
     from edgewright.registry.names import Registry
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 def edgewright_register(registry: "Registry") -> None:
     for add, module in (
         (registry.add_generator, graphs),
+        (registry.add_generator, series),
         (registry.add_contamination, contamination),
         (registry.add_metric, metrics),
     ):

@@ -104,7 +104,9 @@ def contestants_of(
     if grid is not None and (not isinstance(grid, Mapping) or not grid):
         raise SettingError("tune takes values, as in tune = { lambda1 = [0.1, 0.2] }.")
     grid = grid and _flattened(grid)
-    if listed := [key for key, value in data.items() if key not in (*RULES, "penalty") and isinstance(value, list)]:
+    if listed := [
+        key for key, value in data.items() if key not in (*RULES, "penalty", "covariates") and isinstance(value, list)
+    ]:
         raise SettingError(f"To try several values of {listed[0]}, write tune = {{ {listed[0]} = [...] }}.")
     if twice := data.keys() & (grid or {}).keys():
         raise SettingError(f"{listing(twice)} is both given and tuned.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from edgewright.errors import PartError
 from edgewright.numerics.arrays import Flags, Floats
-from edgewright.study.world import World, worlds_of
+from edgewright.study.world import World, labelled, worlds_of
 
 TRUE_MATRIX, TRUE_EDGES, HELD_OUT = "a generated graph", "known edges", "held-out rows"
 
@@ -45,6 +45,9 @@ class Group:
 
     values: Floats
     known: Mapping[str, Any]
+    #: The rows' dates, subjects and covariates by name, and their survey weights.
+    labels: Mapping[str, Any] = attrs.Factory(dict)
+    weights: Floats | None = None
 
 
 @attrs.frozen(eq=False)
@@ -67,7 +70,14 @@ class Generated:
         return worlds_of(self.generator.name, self.generator.function(rng=rng, **self.generator.settings))
 
     def groups(self, samples: int | None, graph_rng: np.random.Generator, rng: np.random.Generator) -> list[Group]:
-        return [Group(world.draw(samples or 0, rng), {"truth": world.truth}) for world in self.worlds(graph_rng)]
+        return [
+            Group(
+                world.draw(samples or 0, rng),
+                {"truth": world.truth},
+                world.labels(samples or 0) if world.labels else {},
+            )
+            for world in self.worlds(graph_rng)
+        ]
 
 
 @attrs.frozen(eq=False)
@@ -78,6 +88,9 @@ class Observed:
     tables: tuple[Floats, ...]
     true_edges: Flags | None
     held_out: float
+    #: For each table, its rows' labels by name, and which of those holds survey weights.
+    labels: tuple[Mapping[str, Any], ...]
+    weights: str | None
 
     @property
     def seed(self) -> object:
@@ -93,10 +106,13 @@ class Observed:
 
     def groups(self, samples: int | None, graph_rng: np.random.Generator, rng: np.random.Generator) -> list[Group]:
         groups = []
-        for table in self.tables:
+        for table, labels in zip(self.tables, self.labels, strict=True):
             held, rest = np.split(graph_rng.permutation(len(table)), [round(self.held_out * len(table))])
-            known = {"true_edges": self.true_edges, "held_out": table[held] if len(held) else None}
-            groups.append(Group(table[np.sort(rng.permutation(rest)[:samples])], known))
+            known: dict[str, Any] = {"true_edges": self.true_edges, "held_out": table[held] if len(held) else None}
+            known |= {"whole_table": labelled(table, labels), "held_rows": held}
+            rows = np.sort(rng.permutation(rest)[:samples])
+            own = {name: values[rows] for name, values in labels.items()}
+            groups.append(Group(table[rows], known, own, own[self.weights] if self.weights else None))
         return groups
 
 
@@ -134,9 +150,11 @@ def spoil(group: Group, call: Call, rng: np.random.Generator) -> Group:
         raise PartError(f"The contamination {call.name!r} must return a table, and flags for rows or cells or None.")
     values, bad = result
     if bad is None:
-        return Group(values, group.known)
+        return attrs.evolve(group, values=values)
     field = "bad_rows" if np.ndim(bad) == 1 else "bad_cells"
-    return Group(values, {**group.known, field: np.asarray(bad, bool) | group.known.get(field, False)})
+    return attrs.evolve(
+        group, values=values, known={**group.known, field: np.asarray(bad, bool) | group.known.get(field, False)}
+    )
 
 
 def _rng(*axes: object) -> np.random.Generator:

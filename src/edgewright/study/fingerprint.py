@@ -25,7 +25,7 @@ def _plain(value: Any, within: tuple[object, ...] = ()) -> Any:
     if any(value is each for each in within):
         return "itself"
     if isinstance(value, np.ndarray):
-        return [value.shape, _digest(value.tobytes())]
+        return [value.shape, _digest(repr(value.tolist()).encode() if value.dtype.hasobject else value.tobytes())]
     if isinstance(value, tuple | list):
         return [_plain(each, (*within, value)) for each in value]
     if inspect.isclass(value):

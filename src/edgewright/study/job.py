@@ -14,6 +14,7 @@ from edgewright.errors import TooLargeError
 from edgewright.study.draws import Group, Scenario
 from edgewright.study.metrics import Trial
 from edgewright.study.store import Outcome
+from edgewright.study.world import labelled
 
 #: Runs a function, and returns its result with the seconds that it took.
 Clock = Callable[[Callable[[], Any]], tuple[Any, float]]
@@ -38,9 +39,11 @@ class Job:
         """A failure is returned with its reason, so that the study goes on."""
         try:
             groups = self._groups()
-            tables = groups[0].values if len(groups) == 1 else dict(enumerate(group.values for group in groups))
+            tables = {k: labelled(group.values, group.labels) for k, group in enumerate(groups)}
+            weights = None if groups[0].weights is None else {k: group.weights for k, group in enumerate(groups)}
+            given = (tables, weights) if len(groups) > 1 else (tables[0], groups[0].weights)
             with warnings.catch_warnings(action="ignore"):
-                result, seconds = clock(lambda: fit(tables, self.recipe))
+                result, seconds = clock(lambda: fit(given[0], self.recipe, sample_weight=given[1]))
         except (Exception, SystemExit) as error:
             # Another run may have the memory that this one lacked.
             passing = isinstance(error, MemoryError | TooLargeError)
@@ -63,4 +66,4 @@ class Job:
             _last_draw.clear()
             _last_draw[self.draw_key] = self.scenario.draw(*self.draw)
         # A copy for each method, so that none can change what the next one sees.
-        return [Group(group.values.copy(), group.known) for group in _last_draw[self.draw_key]]
+        return [attrs.evolve(group, values=group.values.copy()) for group in _last_draw[self.draw_key]]

@@ -1,13 +1,14 @@
 """Scores of a fit, computed outside the method. A metric returns None where a trial has nothing to judge it by."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from edgewright.numerics.arrays import Flags, Floats, padded
+from edgewright.numerics.arrays import Flags, Floats, Indices, padded
 
 if TYPE_CHECKING:
     from edgewright.results.fit import Fit
@@ -38,6 +39,15 @@ class Trial:
     bad_cells: Flags | None = None
     #: Rows that the fit has not seen.
     held_out: Floats | None = None
+    #: The table that they stand in, with its labels, and their places there.
+    whole_table: Any = None
+    held_rows: Indices | None = None
+
+    def on_held_out(self, predict: Callable[[Any], Any]) -> Floats:
+        """Apply one of the fit's methods to the held-out rows, each with its covariates and its past."""
+        if self.whole_table is None or not self.fit.adjusted_for:
+            return np.asarray(predict(self.held_out))
+        return np.asarray(np.asarray(predict(self.whole_table))[self.held_rows])
 
     @cached_property
     def matrix(self) -> Floats:
@@ -126,7 +136,7 @@ def held_out_error(trial: Trial) -> float | None:
     """The squared error in predicting each held-out cell from the rest of its row, over its column's variance."""
     if trial.held_out is None or not trial.fit.is_definite:
         return None
-    errors = (trial.fit.expected(trial.held_out) - trial.held_out) ** 2
+    errors = (trial.on_held_out(trial.fit.expected) - trial.held_out) ** 2
     varies = np.fmax.reduce(trial.held_out) > np.fmin.reduce(trial.held_out)
     return float(np.nanmean(errors[:, varies] / np.nanvar(trial.held_out[:, varies], axis=0)))
 
@@ -135,7 +145,7 @@ def held_out_log_density(trial: Trial) -> float | None:
     """The mean Gaussian log-density of the held-out rows, unless the fit is in normal scores."""
     if trial.held_out is None or trial.fit.transformed or not trial.fit.is_definite:
         return None
-    return float(trial.fit.score(trial.held_out).mean())
+    return float(trial.on_held_out(trial.fit.score).mean())
 
 
 def spectrum(truth: Floats) -> tuple[Floats, Floats]:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
 
 from edgewright.data.groups import split
-from edgewright.errors import SettingError
+from edgewright.data.table import row_labels
+from edgewright.errors import SettingError, unknown
 from edgewright.io.edge_list import read_edges
 from edgewright.io.options import Options
 from edgewright.io.read import read_table
@@ -23,12 +25,19 @@ def observed(item: Mapping[str, Any], path_of: Callable[[object], Path]) -> Obse
     check_number("held_out", held_out, high=0.9)
     if edges is None and not held_out:
         raise SettingError('To judge a fit it needs edges = "FILE.csv", or a share of rows such as held_out = 0.2.')
-    reading = read_table(path, Options.of(options))
+    weights, given = options.pop("sample_weight", None), Options.of(options)
+    reading = read_table(path, attrs.evolve(given, labels=(*given.labels, *filter(None, [weights]))))
+    if weights is not None and weights not in reading.table.index.names:
+        raise unknown("column for sample_weight:", weights, reading.table.columns)
     tables = [reading.table] if reading.groups is None else list(split(reading.table, reading.groups).values())
     true_edges = (
         None if edges is None else _edge_flags(path_of(edges), list(reading.table.columns), options.get("encoding"))
     )
-    return Observed(str(label), tuple(table.to_numpy(float) for table in tables), true_edges, held_out)
+    # A row's position stands in for its line, and shows a series where rows were held out.
+    labels = tuple(
+        {str(k): v for k, v in (*row_labels(table, [])[1:], ("row", np.arange(len(table))))} for table in tables
+    )
+    return Observed(str(label), tuple(table.to_numpy(float) for table in tables), true_edges, held_out, labels, weights)
 
 
 def _edge_flags(path: Path, nodes: list[str], encoding: str | None) -> Flags:

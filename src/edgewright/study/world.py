@@ -1,11 +1,12 @@
 """What a generator returns, and the rows that are drawn from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
+from edgewright.data.labels import ALL_NODES
 from edgewright.errors import PartError
 from edgewright.numerics.arrays import Floats
 from edgewright.study.metrics import spectrum
@@ -28,6 +29,12 @@ class World:
     rows: Callable[[int, np.random.Generator], Any] | None = None
     #: The precision matrix of those Gaussian rows, where it is not the truth, as with hidden factors.
     precision: Floats = attrs.field(default=attrs.Factory(lambda self: self.truth, takes_self=True), converter=_floats)
+    #: From a number of rows to their dates, subjects or other covariates, by name.
+    labels: Callable[[int], Mapping[str, Any]] | None = None
+
+    def table(self, n_samples: int, rng: np.random.Generator) -> Any:
+        """The rows as a fit takes them: with any labels, in a frame's index."""
+        return labelled(self.draw(n_samples, rng), self.labels(n_samples) if self.labels else {})
 
     def draw(self, n_samples: int, rng: np.random.Generator) -> Floats:
         if self.rows is None:
@@ -38,6 +45,16 @@ class World:
         if np.shape(rows := self.rows(n_samples, rng)) != (n_samples, len(self.truth)):
             raise PartError(f"A World's rows have the shape {np.shape(rows)}, not {n_samples, len(self.truth)}.")
         return np.asarray(rows, float)
+
+
+def labelled(values: Floats, labels: Mapping[str, Any]) -> Any:
+    if not labels:
+        return values
+    import pandas as pd
+
+    frame = pd.DataFrame(values, pd.MultiIndex.from_arrays(list(labels.values()), names=list(labels)))
+    frame.attrs[ALL_NODES] = True
+    return frame
 
 
 def worlds_of(name: str, generated: Any) -> list[World]:

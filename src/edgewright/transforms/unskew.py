@@ -23,7 +23,7 @@ class Unskew(Transform):
         curves = {
             int(k): _keeping_extreme(data.with_gaps(k), extreme[:, k]) for k in np.flatnonzero(data.screening.skewed)
         }
-        return Scale(np.where(data.screening.skewed, 1.0, 1.0 if units is None else units), curves)
+        return Scale(np.where(data.screening.skewed, 1.0, 1.0 if units is None else units), curves, tentative=True)
 
 
 def _keeping_extreme(column: Floats, extreme: Flags) -> tuple[Floats, Floats]:

@@ -20,7 +20,7 @@ class StudentT(Weighting):
 
     def weigh(self, evidence: Evidence) -> Trust:
         tau = (self.nu + evidence.dof) / (self.nu + evidence.distances)
-        return Trust(tau, float(tau.mean()), presence=np.ones(len(tau)))
+        return Trust(tau, float(np.average(tau, weights=evidence.samples.origin.weights)), presence=np.ones(len(tau)))
 
     def resolve(self, context: Context) -> "StudentT":
         """The likelihood is unbounded if one point holds more than ν/(ν + r) of the rows, so ν must be large enough."""

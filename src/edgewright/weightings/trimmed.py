@@ -81,7 +81,7 @@ class Trimmed(Weighting):
                 )
         if context.n_samples >= FEWEST_ROWS:
             return self
-        context.notes.append(f"{context.n_samples} rows are too few to tell outliers apart, so none was rejected.")
+        context.notes.append(f"{context.n_samples:.0f} rows are too few to tell outliers apart, so none was rejected.")
         return Uniform()
 
     def without_rows(self) -> Weighting:

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 if TYPE_CHECKING:
-    from edgewright.numerics.kernels import blocks, cells, fusion, graphs, newton, pairs, rows
+    from edgewright.numerics.kernels import blocks, cells, fusion, graphs, newton, pairs, rows, series
 
-__all__ = ["blocks", "cells", "fusion", "graphs", "newton", "pairs", "rows"]
+__all__ = ["blocks", "cells", "fusion", "graphs", "newton", "pairs", "rows", "series"]
 Result = TypeVar("Result")
 _FEWEST_TO_STOP = 300
 

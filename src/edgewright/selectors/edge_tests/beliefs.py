@@ -6,9 +6,20 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from edgewright.extend import Cost, Flags, Floats, Graph, Indices, StencilModel, kernels, pair_count
+from edgewright.extend import (
+    Cost,
+    EdgePrior,
+    Flags,
+    Floats,
+    Graph,
+    Indices,
+    Posterior,
+    StencilModel,
+    kernels,
+    pair_count,
+    thinned,
+)
 from edgewright.selectors.edge_tests.estimates import estimate_pairs, shrinkage_as_ridge
-from edgewright.selectors.edge_tests.prior import EdgePrior, Posterior, thinned
 from edgewright.selectors.edge_tests.structure import Hubs, odds_by_closeness
 
 #: From a cost, a start and a tolerance to the fit.

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from edgewright.extend import (
+    LEAST_LOG_RATIO,
     ROUGH_TOL,
     Cost,
     Data,
@@ -21,7 +22,7 @@ from edgewright.extend import (
     reweight,
 )
 from edgewright.selectors.edge_tests.beliefs import EdgeBeliefs
-from edgewright.selectors.edge_tests.sharing import LEAST_LOG_RATIO, share
+from edgewright.selectors.edge_tests.sharing import share
 
 logger = logging.getLogger("edgewright")
 

@@ -4,12 +4,13 @@ import attrs
 import numpy as np
 
 from edgewright.extend import (
+    CLEAR_PROBABILITY,
+    LEAST_LOG_RATIO,
     ROUGH_TOL,
     Candidate,
     Choice,
     Cost,
     Data,
-    Flags,
     Floats,
     Graph,
     Plan,
@@ -19,6 +20,7 @@ from edgewright.extend import (
     SettingError,
     StencilModel,
     cost_of,
+    expected_f_scores,
     minimise,
     pair_count,
     pair_index,
@@ -26,18 +28,16 @@ from edgewright.extend import (
     refusal_of,
     reweight,
     setting,
+    within_fdr,
 )
 from edgewright.penalties import Tikhonov
 from edgewright.selectors.edge_tests.beliefs import EdgeBeliefs
 from edgewright.selectors.edge_tests.intervals import edge_columns
 from edgewright.selectors.edge_tests.redundancy import dependence_as_given, dependence_note, twins, twins_note
 from edgewright.selectors.edge_tests.rounds import Refitter, propagate
-from edgewright.selectors.edge_tests.sharing import LEAST_LOG_RATIO
 from edgewright.selectors.search import for_searching, refuse_identical_columns
 from edgewright.selectors.tunable import first_guess
 
-#: Where a group shows no sign of any edges, only those of this probability are kept.
-_CLEAR = 0.9
 #: The pilot's strength, as a share of the one that would hold back chance correlations.
 _GENEROUS = 0.7
 #: The columns are correlated as a whole if Σ n·r² passes its mean by this factor, and by this many deviations.
@@ -98,21 +98,20 @@ class EdgeTests(Selector):
 
         ranked = np.sort(np.concatenate([each.probability for each in beliefs]))[::-1]
         expected = [max(each.expected_edges, float(each.probability.sum())) for each in beliefs]
-        f_scores = 2 * np.cumsum(ranked) / (np.arange(1, len(ranked) + 1) + sum(expected))
-        # The best F-score comes from keeping every edge whose probability is above half of that score.
+        f_scores = expected_f_scores(ranked, sum(expected))
         best = float(f_scores.max(initial=0.0)) / 2
         shown = (
             b.log_ratio > LEAST_LOG_RATIO or _correlated(s, b.prior.inflation)
             for b, s in zip(beliefs, starts, strict=True)
         )
-        thresholds = [self.threshold or (best if own else _CLEAR) for own in shown]
+        thresholds = [self.threshold or (best if own else CLEAR_PROBABILITY) for own in shown]
         kept = [each.needed() | (each.probability >= least) for each, least in zip(beliefs, thresholds, strict=True)]
 
         costs = list(map(EdgeBeliefs.cost, beliefs, kept))
         outcome = reweight(groups, recipe, costs, None, tuple(each.graph for each in beliefs), recipe.tol)
         graphs = []
         for graph, each, own, edges in zip(outcome, beliefs, kept, expected, strict=True):
-            if not np.array_equal(strict := _within(self.fdr, each.probability, own, each.needed()), own):
+            if not np.array_equal(strict := within_fdr(self.fdr, each.probability, own, each.needed()), own):
                 # The fuller graph goes on weighing, filling and scoring the rows.
                 problem = Problem(model, graph.moments.scatter, each.cost(strict), nodes)
                 point, residual = minimise(problem, recipe.solver, problem.start(graph.point), recipe.tol)
@@ -148,15 +147,6 @@ def _as_leaves(rules: Floats, copies: dict[int, int], n_nodes: int) -> Floats:
         rules[own] = np.where(rules[own] == 0, 0.0, np.inf)
         rules[twin] = 0.0 if allowed else np.inf
     return rules
-
-
-def _within(fdr: float, probability: Floats, kept: Flags, needed: Flags) -> Flags:
-    """The needed pairs, and as many of the most probable others as leave the expected false share within the bound."""
-    order = np.lexsort((-probability, ~needed))[: np.count_nonzero(kept)]
-    within = np.flatnonzero(np.cumsum(1 - probability[order]) <= fdr * np.arange(1, len(order) + 1))
-    strict = needed.copy()
-    strict[order[: within.max(initial=-1) + 1]] = True
-    return strict
 
 
 def _correlated(graph: Graph, inflation: float) -> bool:

@@ -5,8 +5,6 @@ import numpy as np
 from edgewright.extend import Flags, Floats
 from edgewright.selectors.edge_tests.beliefs import EdgeBeliefs
 
-#: A group with a lower log-likelihood ratio over "no edges", here about 50 to 1, may be noise.
-LEAST_LOG_RATIO = 4.0
 #: This many of the pairs that no group follows stand for them all.
 _SAMPLED_PAIRS = 300
 #: A group follows a pair that the others give this chance.

@@ -5,7 +5,8 @@ import math
 import attrs
 import numpy as np
 
-from edgewright.extend import NORMAL_MAD, Floats, Indices
+from edgewright.numerics.arrays import Flags, Floats, Indices
+from edgewright.numerics.moments import NORMAL_MAD
 
 #: The slab is laid out as Gaussian bumps whose centres rise by this factor. A width of half a step makes it smooth.
 _RATIO, _WIDTH = 1.35, 0.16
@@ -28,6 +29,9 @@ _INFLATION_SCALE, _MOST_INFLATION = 0.15, 1.5
 #: The factors that are tried lie about this far apart, as a logarithm, and at most so many are.
 _INFLATION_STEP, _MOST_TRIALS = 0.04, 4
 _FITTED_POINTS, _EM_STEPS, _BISECTIONS = 400, 10, 20
+#: Pairs with a lower log-likelihood ratio over "no edges", here about 50 to 1, may be noise. Of those, only the edges
+#: of the second probability are kept.
+LEAST_LOG_RATIO, CLEAR_PROBABILITY = 4.0, 0.9
 
 
 @attrs.frozen(eq=False)
@@ -202,6 +206,20 @@ def thinned(scores: Floats) -> tuple[Indices, Floats]:
     cubes = np.linspace(0, 1, _FITTED_POINTS) ** 3
     bounds = np.unique(np.round(len(order) * cubes / (cubes + cubes[::-1])).astype(int))
     return order[(bounds[:-1] + bounds[1:]) // 2], np.diff(bounds).astype(float)
+
+
+def expected_f_scores(ranked: Floats, expected_edges: float) -> Floats:
+    """Of keeping each number of the most probable edges. The best keeps all those above half of its own score."""
+    return np.asarray(2 * np.cumsum(ranked) / (np.arange(1, len(ranked) + 1) + expected_edges))
+
+
+def within_fdr(fdr: float, probability: Floats, kept: Flags, needed: Flags) -> Flags:
+    """The needed pairs, and as many of the most probable others as leave the expected false share within the bound."""
+    order = np.lexsort((-probability, ~needed))[: np.count_nonzero(kept)]
+    within = np.flatnonzero(np.cumsum(1 - probability[order]) <= fdr * np.arange(1, len(order) + 1))
+    strict = needed.copy()
+    strict[order[: within.max(initial=-1) + 1]] = True
+    return strict
 
 
 def _bounded(inflation: float) -> float:

@@ -1,0 +1,1 @@
+"""The regression behind Covariates and Series. `preparing` leads through the rest."""

@@ -1,0 +1,170 @@
+"""What a series depends on: its own past, the clock, and the other columns' past. Each is found in turn."""
+
+import math
+
+import attrs
+import numpy as np
+
+from edgewright.extend import Flags, Floats
+from edgewright.means.regression.cycles import with_another, with_seasons
+from edgewright.means.regression.filters import chosen_filters, filtered, first_filters, longest_lag
+from edgewright.means.regression.links import MOST_LAGS, Links, find_links
+from edgewright.means.regression.past import Dynamics
+from edgewright.means.regression.scores import BOUND, FAR, SAMPLED_ROWS, Pool, row_cutoff, row_sizes, spreads_of
+from edgewright.means.regression.shared import Projection, Shared
+from edgewright.means.regression.static import static_fit
+from edgewright.means.regression.terms import Terms
+from edgewright.means.regression.timeline import Order
+
+#: The lags and the clock's terms can stand in for each other, so they are chosen in turn at most this often.
+_ROUNDS = 3
+#: Two lags whiten even a series whose changes persist.
+_FIRST_LAGS = 2
+#: With up to this many rows for each subject, a lag would use up more than it gains, and its slope would be far off
+#: (Nickell, 1981). The standard errors alone then allow for the dependence.
+_SHORT_PANEL = 4
+#: A cell is of no use once its unknown past adds this share to its variance given the rest of its row.
+_MOST_DOUBT = 0.5
+#: Innovations under this share of a column's spread are rounding error, which is no measure of a spike.
+_ROUNDING = 1e-9
+#: A column keeps its doubtful cells if it would otherwise be left with under this share of them.
+_LEAST_LEFT = 0.2
+#: Links are searched for on at most this many rows. One that they do not show moves no correlation by 1/√n.
+_LINK_ROWS = 5 * SAMPLED_ROWS
+
+
+class Study:
+    """All arrays are in the order of time. The values are the shared regressors' `static` part plus the `levels`."""
+
+    def __init__(
+        self,
+        values: Floats,
+        terms: Terms,
+        covariates: Shared,
+        order: Order,
+        discrete: Flags,
+        robust: bool,
+        alike: bool,
+    ) -> None:
+        self.values, self.terms, self.order, self.covariates = values, terms, order, covariates
+        self.discrete, self.robust, self.alike, self.links = discrete, robust, alike, Links.none()
+        first = static_fit(values, covariates, discrete)
+        self.shared, self.static, self.levels = covariates, first.coefficients, first.residuals
+        self.longest = longest_lag(order) * (len(values) > _SHORT_PANEL * covariates.n_levels)
+        self._least = _ROUNDING * first.spreads
+        self.filters, self.seen = first_filters(self.levels, order, discrete) * bool(self.longest), ~np.isnan(values)
+        innovations = self.levels - filtered(self.levels, self.filters, order)
+        self._follow(innovations[order.age > 0], np.zeros(values.shape), first.spreads)
+
+        # Few lags come first, since many would pass a season or a step off as a long memory.
+        self._extend(with_seasons(terms, self.scores, order, self.pool), _FIRST_LAGS)
+        self._extend(self._with_the_clock())
+        for _ in range(_ROUNDS):
+            if (terms := self._with_the_clock()) is self.terms:
+                break
+            self._extend(terms)
+        if self.longest and not alike:
+            self._link()
+
+    def _follow(self, innovations: Floats, base: Floats, wide: Floats) -> None:
+        """Pass along the rows, with the cut-offs that some innovations suggest, and see which cells are of use."""
+        self.spreads, tested = spreads_of(innovations, self.discrete), ~self.discrete & self.robust
+        self.spreads = np.maximum(self.spreads, self._least)
+        sizes = row_sizes(innovations[:, tested] / self.spreads[tested])
+        self.dynamics = Dynamics(
+            self.filters, self.links.ends, self.links.slopes, np.array([self.spreads, wide]) ** 2,
+            np.where(tested, FAR, np.inf), row_cutoff(sizes, int(tested.sum())),
+        )  # fmt: skip
+        self.followed = followed = self.dynamics.follow(self.levels, base, self.order)
+        self.innovations = self.levels - followed.means
+        sound = self.seen & ~followed.suspect
+        scores = np.where(sound & (followed.doubt < _MOST_DOUBT), self.innovations / self.spreads, 0.0)
+        self.tolerance = _tolerance(scores, followed.doubt)
+        self.doubtful = followed.doubt > self.tolerance
+        scarce = np.count_nonzero(sound & ~self.doubtful, axis=0) < _LEAST_LEFT * np.count_nonzero(self.seen, axis=0)
+        self.tolerance[scarce], self.doubtful[:, scarce] = np.inf, self.order.age[:, None] == 0
+        self.known = sound & ~self.doubtful
+        self.scores = np.where(self.known, self.innovations / self.spreads, 0.0)
+        self.pool = Pool.of(self.scores)
+        # Rows of a turbulent time count for less, which leaves all about the same variance.
+        sizes = (self.scores**2).sum(axis=1) / np.maximum(counts := np.count_nonzero(self.known, axis=1), 1)
+        usual = np.median(sizes[counts > 0] if counts.any() else 1) * (1 + BOUND * math.sqrt(2 / self.pool.effective))
+        self.weights = (counts > 0) / np.maximum(sizes / (usual or 1.0), 1.0) ** self.robust
+
+    def _extend(self, terms: Terms, lags: int | None = None) -> None:
+        """Refit with these regressors, and choose the filters again."""
+        cleaned = self.followed.past + self.shared.times(self.static)
+        self.terms, self.shared = terms, terms.in_time(self.covariates, self.order)
+        projection = Projection(self.shared, self.weights)
+        fitted = self.shared.times(static := projection.coefficients(cleaned))
+        self.static, self.levels, past = static, self.values - fitted, cleaned - fitted
+        weights = self.weights[:, None] * self.known
+        most = min(self.longest, lags or self.longest)
+        self.filters = chosen_filters(past / self.spreads, weights, self.order, most, self.pool.effective, self.alike)
+        self._refit(past, projection)
+
+    def _refit(self, past: Floats, projection: Projection) -> None:
+        innovations = self.levels - filtered(past, self.filters, self.order) - self._linked(past)
+        base = self.shared.times(projection.coefficients(np.where(self.known, innovations, 0.0)))
+        wide = np.sqrt(self.weights @ past**2 / self.weights.sum())
+        self._follow(np.where(self.doubtful, np.nan, innovations - base)[self.weights > 0], base, wide)
+
+    def _with_the_clock(self) -> Terms:
+        terms, scores = self.terms, self.scores
+        levels: Floats = self.followed.past / self.spreads
+        levels = levels / np.sqrt(np.maximum((levels**2).mean(axis=0), 1))
+        while True:
+            projection = Projection(terms.in_time(self.covariates, self.order), self.weights)
+            scores, levels = projection.leftover(scores), projection.leftover(levels)
+            if terms is (terms := with_another(terms, scores, levels, self.order, projection, self.pool)):
+                return terms
+
+    def _link(self) -> None:
+        past, projection = self.followed.past, Projection(self.shared, self.weights)
+        lags, stride = min(MOST_LAGS, self.longest), slice(None, None, len(past) // _LINK_ROWS + 1)
+        scaled, roots = past / self.spreads, np.sqrt(self.weights[stride, None])
+        # A filter within the tested lags would only repeat them.
+        longer = self.filters * self.filters[lags:].any(axis=0)
+        blocks = (
+            self.order.earlier(scaled, k + 1) if k < lags else filtered(scaled, longer, self.order)
+            for k in range(lags + 1)
+        )
+        regressors = np.hstack([roots * projection.leftover(each)[stride] for each in blocks])
+        share = 1 - self.shared.n_levels / np.count_nonzero(self.weights)
+        dof = share * np.count_nonzero(self.known[stride], axis=0) - projection.rank
+        # A cell of no use has a score of 0, which dilutes a slope and leaves its test as it is.
+        held = np.maximum(self.weights @ self.known / self.weights.sum(), _LEAST_LEFT)
+        links, changes = find_links(regressors, roots * projection.leftover(self.scores)[stride] / held, dof / held)
+        if len(links.slopes):
+            sources, targets, _ = links.ends.T
+            self.links = attrs.evolve(links, slopes=links.slopes * self.spreads[targets] / self.spreads[sources])
+            self.filters = np.pad(self.filters + longer * changes[-1], ((0, max(lags - len(longer), 0)), (0, 0)))
+            self.filters[:lags] += changes[:-1]
+            self._refit(past, projection)
+
+    def link_regressors(self, past: Floats) -> Floats:
+        sources, _, lags = self.links.ends.T
+        regressors = np.empty((len(past), len(lags)))
+        for lag in np.unique(lags):
+            regressors[:, lags == lag] = self.order.earlier(past[:, sources[lags == lag]], lag)
+        return regressors
+
+    def _linked(self, past: Floats) -> Floats:
+        total = np.zeros(past.shape[::-1])
+        np.add.at(total, self.links.ends[:, 1], (self.link_regressors(past) * self.links.slopes).T)
+        return total.T
+
+
+def _tolerance(scores: Floats, doubt: Floats) -> Floats:
+    """The doubt that each column's cells may have.
+
+    It acts as noise in one column, which pulls every partial correlation towards those of a denser graph. So on average
+    it must also stay under their standard error, 1/√n. A column's best neighbour shows how little of it is its own.
+    """
+    sample = scores[:: len(scores) // SAMPLED_ROWS + 1].astype(np.float32)
+    sample /= np.maximum(np.linalg.norm(sample, axis=0), np.finfo(np.float32).tiny)
+    squares = (sample.T @ sample) ** 2
+    np.fill_diagonal(squares, 0.0)
+    own, error = np.maximum(1 - squares.max(axis=1), np.finfo(np.float32).eps), len(scores) ** -0.5
+    mean = np.where(doubt <= _MOST_DOUBT * own, doubt, 0.0).mean(axis=0)
+    return np.asarray(own * np.where(mean > error * own, min(error, _MOST_DOUBT), _MOST_DOUBT), float)

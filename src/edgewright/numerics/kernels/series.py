@@ -1,0 +1,76 @@
+"""One pass along a series."""
+
+import math
+
+import numpy as np
+
+from edgewright.numerics.kernels.jit import Array, exact_kernel
+
+#: The most that one cell's squared score adds to its row's, and to twice its log odds of being real.
+_MOST_SQUARE, _MOST_GAIN = 9.0, 25.0
+#: A suspect value counts as real only if the next row favours that by e to 1.
+_LEAST_GAIN = 2.0
+
+
+@exact_kernel
+def follow(
+    values: Array,
+    age: Array,
+    ends: Array,
+    slopes: Array,
+    first_slopes: Array,
+    variances: Array,
+    cutoffs: Array,
+    row_cutoff: float,
+    surprises: Array,
+    means: Array,
+    doubt: Array,
+    suspect: Array,
+) -> Array:
+    """Add each row's past to `means`, and return the values with gaps and spikes replaced by what was expected.
+
+    `ends` holds each slope's source, target and lag, and `variances` those of the innovations and of the values.
+    `doubt` gains the variance that an unknown past adds to a cell. As in Martin and Thomson's filter-cleaner (1982),
+    a cell or row beyond its cut-off is `suspect`. It is put back if the next row carries it on, as after a real shock.
+    """
+    (n, p), noise = values.shape, variances[0]
+    past, unknown, gains, whole_row = np.empty((n, p)), np.zeros((n, p)), np.zeros(p), False
+    for t in range(n):
+        for e in range(len(slopes)):
+            source, target, lag = ends[e, 0], ends[e, 1], ends[e, 2]
+            if lag <= age[t]:
+                means[t, target] += slopes[e] * past[t - lag, source]
+                doubt[t, target] += slopes[e] ** 2 * unknown[t - lag, source]
+            else:
+                doubt[t, target] += slopes[e] ** 2 * variances[1, source]
+
+        total = 0.0
+        for j in range(p if age[t] else 0):
+            gains[j], miss = 0.0, values[t, j] - means[t, j]
+            if suspect[t - 1, j] and not math.isnan(miss):
+                carried, wide = first_slopes[j] * (values[t - 1, j] - past[t - 1, j]), noise[j] + doubt[t, j]
+                narrow = max(wide - first_slopes[j] ** 2 * unknown[t - 1, j], noise[j])
+                gain = miss**2 / wide - (miss - carried) ** 2 / narrow + math.log(wide / narrow)
+                gains[j] = min(max(gain, -_MOST_GAIN), _MOST_GAIN)
+                total += gains[j]
+        for j in range(p if age[t] else 0):
+            if suspect[t - 1, j] and (total if whole_row else gains[j]) > _LEAST_GAIN:
+                means[t, j] += first_slopes[j] * (values[t - 1, j] - past[t - 1, j])
+                doubt[t, j] = max(doubt[t, j] - first_slopes[j] ** 2 * unknown[t - 1, j], 0.0)
+                past[t - 1, j], unknown[t - 1, j] = values[t - 1, j], 0.0
+
+        squares, seen = 0.0, 0
+        for j in range(p):
+            square = (values[t, j] - means[t, j]) ** 2 / (noise[j] + doubt[t, j])
+            suspect[t, j] = square > cutoffs[j] ** 2
+            if cutoffs[j] < math.inf and not math.isnan(square):
+                squares, seen = squares + min(square, _MOST_SQUARE), seen + 1
+        whole_row = squares > row_cutoff * max(seen, 1)
+        for j in range(p):
+            absent = math.isnan(values[t, j])
+            suspect[t, j] |= whole_row and not absent
+            past[t, j] = values[t, j]
+            if absent or suspect[t, j]:
+                past[t, j] = means[t, j] + (surprises[t, j] if absent else 0.0)
+                unknown[t, j] = min(noise[j] + doubt[t, j], max(variances[1, j], noise[j]))
+    return past
