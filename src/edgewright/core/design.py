@@ -73,8 +73,8 @@ class Design(ABC):
     discrete: Flags
 
     @abstractmethod
-    def fit(self, completed: Floats, weights: Floats) -> Floats:
-        """The coefficients, with a column for each node."""
+    def fit(self, completed: Floats, weights: Floats, missing: Flags | None = None) -> Floats:
+        """The coefficients, with a column for each node. The `missing` cells hold their conditional means."""
 
     @abstractmethod
     def offsets(self, coefficients: Floats) -> Floats: ...
@@ -115,10 +115,6 @@ class DesignedMean(Mean):
 
     def regressors(self, samples: Samples) -> Floats:
         return np.empty((samples.n_samples, 0))
-
-    def fit(self, samples: Samples, completed: Floats, weights: Floats) -> Floats:
-        design: Design | None = samples.origin.design
-        return design.fit(completed, weights) if design else super().fit(samples, completed, weights)
 
     def offsets(self, samples: Samples, coefficients: Floats) -> Floats:
         design: Design | None = samples.origin.design

@@ -10,7 +10,7 @@ from edgewright.core.mean import Mean
 from edgewright.core.scatter import Scatter
 from edgewright.core.weighting import Weighting
 from edgewright.data.samples import Data, Samples
-from edgewright.numerics.arrays import Floats
+from edgewright.numerics.arrays import Flags, Floats
 from edgewright.numerics.moments import Moments
 
 Kind = TypeVar("Kind", bound=Data)
@@ -50,8 +50,9 @@ def spreads_of(samples: Samples) -> Floats | float:
     return cast(Floats, samples.origin.design.spreads[:, None]) if samples.origin.design else 1.0
 
 
-def refitted(mean: Mean, samples: Samples, completed: Floats, weights: Floats) -> Floats:
-    if type(mean).fit is Mean.fit:
+def refitted(mean: Mean, samples: Samples, completed: Floats, weights: Floats, missing: Flags | None = None) -> Floats:
+    design = samples.origin.design
+    if type(mean).fit is Mean.fit and not design:
         regressors = mean.regressors(samples)
         array_from(
             mean,
@@ -59,7 +60,7 @@ def refitted(mean: Mean, samples: Samples, completed: Floats, weights: Floats) -
             regressors,
             (samples.n_samples, np.shape(regressors)[-1] if np.ndim(regressors) == 2 else 1),
         )
-    found = mean.fit(samples, completed, weights)
+    found = design.fit(completed, weights, missing) if design else mean.fit(samples, completed, weights)
     return array_from(mean, "fit", found, (*np.shape(found)[:1], len(samples.nodes)))
 
 

@@ -79,7 +79,11 @@ class Reweighting:
         coefficients, shift = self.used.coefficients, np.zeros(1)
         if coefficients is not None:
             completed = spreads * evidence.completed() + (before := samples.values - spreads * evidence.samples.values)
-            after = offsets(plan.mean, samples, coefficients := refitted(plan.mean, samples, completed, trust.weights))
+            after = offsets(
+                plan.mean,
+                samples,
+                coefficients := refitted(plan.mean, samples, completed, trust.weights, evidence.missing),
+            )
             rows, shift = evidence.samples.nearly((samples.values - after) / spreads), after - before
             evidence = attrs.evolve(evidence, samples=rows, filled=(completed - after) / spreads)
         moments = checked_moments(plan.scatter, "moments", plan.scatter.moments(evidence, trust), samples)

@@ -27,7 +27,7 @@ class Covariates(DesignedMean):
 
     @also.validator
     def _check(self, _: object, also: Mean) -> None:
-        if type(also).fit is not Mean.fit or not self._is_complete(also):
+        if isinstance(also, DesignedMean) or type(also).fit is not Mean.fit or not self._is_complete(also):
             raise SettingError(
                 f"Covariates and series go only with a mean that is a list of regressors, all of whose settings are "
                 f"given. {also!r} is not."

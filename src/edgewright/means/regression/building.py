@@ -21,6 +21,8 @@ from edgewright.means.regression.words import in_words
 
 #: Resampling needs about this many clusters to show their variance.
 _FEWEST_CLUSTERS = 20
+#: The degrees of freedom that a column's values must keep.
+_FEWEST_FREE = 3
 #: A column is determined if this share of its changes is unforeseen. Those with the second share are looked at.
 _DETERMINED, _SUSPECT = 1e-4, 0.1
 
@@ -42,13 +44,14 @@ class Setup:
         """On their curves, in the order of time."""
         return Scale(curves=self.curves).forward(self.given.with_gaps(rows=self.order.rows))
 
-    @staticmethod
-    def without(preview: Preview, lost: Flags, cause: str) -> Samples:
-        """The answer that has some columns left out of the fit."""
-        given, kept = preview.given, np.flatnonzero(~lost)
-        names = listing(given.nodes[k] for k in np.flatnonzero(lost))
-        preview.notes.append(f"The columns {names} are determined by {cause}, so they are left out.")
-        return Samples(given.values[:, kept], tuple(given.nodes[k] for k in kept), given.origin)
+
+def without(preview: Preview, lost: Flags, cause: str) -> Samples:
+    """The answer that has some columns left out of the fit."""
+    given, kept = preview.given, np.flatnonzero(~lost)
+    preview.notes.append(
+        f"The columns {listing(given.nodes[k] for k in np.flatnonzero(lost))} {cause}, so they are left out."
+    )
+    return Samples(given.values[:, kept], tuple(given.nodes[k] for k in kept), given.origin)
 
 
 def of_covariates(setup: Setup, first: Static | None) -> Samples:
@@ -56,7 +59,11 @@ def of_covariates(setup: Setup, first: Static | None) -> Samples:
     first = first or static_fit(setup.values, shared, given.profile.discrete)
     words = in_words(setup.covariates, None, None, setup.preview.given.n_samples - given.n_samples)
     design = _regression(setup, shared, np.empty((given.n_samples, 0)), np.empty(0, int))
-    return _designed(given, attrs.evolve(design, opening=first.coefficients, conclusion=Conclusion(words, setup.terms)))
+    return _designed(
+        setup.preview,
+        given,
+        attrs.evolve(design, opening=first.coefficients, conclusion=Conclusion(words, setup.terms)),
+    )
 
 
 def of_series(setup: Setup, timeline: Timeline) -> Samples:
@@ -82,6 +89,8 @@ def of_series(setup: Setup, timeline: Timeline) -> Samples:
     kept = (study.doubtful.mean(axis=1) <= 1 / 2) | (suspect_rows & (order.age > 0))
     kept &= np.bincount(study.shared.codes, kept)[study.shared.codes] > 1
     unknown, places = study.doubtful & ~followed.suspect & ~suspect_rows[:, None], back[kept[back]]
+    if (lost := (study.seen & ~unknown)[kept].sum(axis=0) < _FEWEST_FREE).any():
+        return without(preview, lost, "have too few values with a past")
 
     targets = np.r_[np.arange(values.shape[1]), study.links.ends[:, 1]]
     own = np.hstack([filtered(followed.past, study.filters, order), study.link_regressors(followed.past)])
@@ -89,7 +98,7 @@ def of_series(setup: Setup, timeline: Timeline) -> Samples:
     design = _regression(setup, study.shared.take(places), own[places][:, by_target], targets[by_target])
     cleaned = np.where(study.known, study.levels, followed.means) + study.shared.times(study.static)
     if (lost := _determined(design, study, cleaned, places)).any():
-        return Setup.without(preview, lost, "the time or by earlier rows")
+        return without(preview, lost, "are determined by the time or by earlier rows")
     reach = min(usual_lags(len(kept)), int(order.age.max()))
     words = in_words(setup.covariates, study, timeline, preview.given.n_samples - len(places))
     design = attrs.evolve(
@@ -103,7 +112,7 @@ def of_series(setup: Setup, timeline: Timeline) -> Samples:
             words, study.terms, Past(timeline, study.static, study.dynamics, study.tolerance, study.links, field)
         ),
     )
-    return _designed(given.rows(kept[back], unknown[back]), design)
+    return _designed(preview, given.rows(kept[back], unknown[back]), design)
 
 
 def _determined(design: Regression, study: Study, values: Floats, places: Indices) -> Flags:
@@ -134,12 +143,18 @@ def _regression(setup: Setup, shared: Shared, own: Floats, targets: Indices) -> 
     )  # fmt: skip
 
 
-def _designed(samples: Samples, design: Regression) -> Samples:
-    shared = design.shared
+def _designed(preview: Preview, samples: Samples, design: Regression) -> Samples:
     if samples.gaps is not None:
         # A cell that is alone in its level would be fitted exactly.
-        alone = (shared.members @ (1.0 - samples.gaps))[shared.codes] == 1
-        samples = samples.rows(np.ones(samples.n_samples, bool), alone & (~alone & ~samples.gaps).any(axis=0))
+        counts = design.shared.members @ (1.0 - samples.gaps)
+        free = (
+            np.maximum(counts - 1, 0).sum(axis=0)
+            - (1 - design.free) * samples.n_samples
+            + len(np.unique(design.shared.codes))
+        )
+        if (lost := free < _FEWEST_FREE).any():
+            return without(preview, lost, "have too few values for what is adjusted for")
+        samples = samples.rows(np.ones(samples.n_samples, bool), counts[design.shared.codes] == 1)
     return attrs.evolve(samples, origin=attrs.evolve(samples.origin, design=design, clusters=_clusters(design)))
 
 

@@ -16,6 +16,8 @@ _LEAST_SKEWNESS, _LEAST_RISE = 0.1, 0.3
 #: Their standard errors times √n. To each least value, this many are added.
 _SKEWNESS_ERROR, _RISE_ERROR, _ERRORS = 1.0, 2.9, 2
 _FEWEST_ROWS = 9
+#: The share by which a running total's rises outnumber its falls.
+_ONE_WAY = 0.8
 
 
 def needed_curves(samples: Samples, scale: Scale, shared: Shared, order: Order) -> dict[int, tuple[Floats, Floats]]:
@@ -34,6 +36,10 @@ def needed_curves(samples: Samples, scale: Scale, shared: Shared, order: Order) 
     straight = {
         k for k, own, left in zip(columns, values[rows].T, residuals[rows].T, strict=True) if _is_even(own, left)
     }
+    if order.age.any():
+        # The ranks of a running total are only a clock.
+        steps = np.sign(np.diff(values, axis=0)[order.age[1:] > 0])
+        straight |= set(columns[np.abs(np.nansum(steps, axis=0)) > _ONE_WAY * np.nansum(steps**2, axis=0)])
     return {k: curve for k, curve in scale.curves.items() if k not in straight}
 
 

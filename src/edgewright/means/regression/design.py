@@ -6,7 +6,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from edgewright.extend import Design, Evidence, Findings, Floats, Indices, Moments, kernels, pair_count
+from edgewright.extend import Design, Evidence, Findings, Flags, Floats, Indices, Moments, kernels, pair_count
 from edgewright.means.regression.filters import JITTER
 from edgewright.means.regression.forecasting import Conclusion
 from edgewright.means.regression.scores import SAMPLED_ROWS
@@ -36,10 +36,24 @@ class Regression(Design):
     #: Resampled rows have none.
     conclusion: Conclusion | None = None
 
-    def fit(self, completed: Floats, weights: Floats) -> Floats:
+    def fit(self, completed: Floats, weights: Floats, missing: Flags | None = None) -> Floats:
         projection = Projection(self.shared, weights)
         if self.alike:
             completed = completed - completed.mean(axis=1, keepdims=True)
+        coefficients = self._least_squares(completed, projection)
+        if missing is not None and self.shared.is_small.any():
+            # A small level's mean rests on its own cells. Filled ones would let it bend its rows to suit the graph.
+            shares = (projection.shares * self.shared.is_small)[:, None] * ~missing
+            totals, members = self.shared.members @ shares, self.shared.members
+            left = members @ (shares * (completed - self.offsets(coefficients)))
+            levels = coefficients[: len(totals)]
+            levels += np.divide(left, totals, out=np.zeros(left.shape), where=totals > 0)
+            # With no cell of its own, it takes the others' mean.
+            blank = (totals == 0) & (members @ self.shared.is_small > 0)[:, None]
+            np.copyto(levels, (levels * ~blank).sum(axis=0) / np.maximum((~blank).sum(axis=0), 1), where=blank)
+        return coefficients
+
+    def _least_squares(self, completed: Floats, projection: Projection) -> Floats:
         coefficients = projection.coefficients(completed)
         if not len(self.targets):
             return coefficients
@@ -48,7 +62,7 @@ class Regression(Design):
         own = self.own - self.shared.times(explained)
         if self.alike:
             own -= own.mean(axis=1, keepdims=True)
-        weighted = (weights[:, None] * own).T
+        weighted = (projection.weights[:, None] * own).T
         slopes = np.zeros((self._slots.max() + 1, len(self.units)))
         for columns, places in self._by_count:
             grams = weighted[places] @ own.T[places].transpose(0, 2, 1)

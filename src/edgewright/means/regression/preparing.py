@@ -6,7 +6,7 @@ import numpy as np
 
 from edgewright.extend import Flags, InputError, Mean, Preview, Samples, Scale, listing
 from edgewright.means.intercept import Intercept
-from edgewright.means.regression.building import Setup, of_covariates, of_series
+from edgewright.means.regression.building import Setup, of_covariates, of_series, without
 from edgewright.means.regression.check import FEWEST_ROWS, Residuals, timeline_of
 from edgewright.means.regression.coding import Covariate, beside_the_first, chosen
 from edgewright.means.regression.curves import needed_curves
@@ -29,7 +29,9 @@ def prepare(preview: Preview, names: tuple[Hashable, ...] | None, also: Mean, se
             Scale(curves=preview.scale.curves).forward(given.with_gaps()), shared, given.profile.discrete
         )
         if (lost := determined(given, shared, first)).any():
-            return Setup.without(preview, lost, f"the covariates {listing(each.name for each in covariates)}")
+            return without(
+                preview, lost, f"are determined by the covariates {listing(each.name for each in covariates)}"
+            )
         residuals = Residuals(
             np.nan_to_num(first.residuals), given.gaps, 0.0, first.spreads, first.trusted, shared, alike
         )
@@ -83,9 +85,10 @@ def _usable_rows(samples: Samples, terms: Terms, notes: list[str]) -> Flags:
         if usable.sum() < len(lacking) + FEWEST_ROWS:
             raise InputError(f"{words}, which leaves too few. Fill those in, or leave them out.")
         notes.append(f"{words}, and got no weight.")
-    for each in terms.absorbed, *terms.covariates:
-        if each and each.levels is not None:
-            usable &= np.bincount(codes := each.codes(labels, n), usable)[codes] > 1
+    levels, count = [k.codes(labels, n) for k in (terms.absorbed, *terms.covariates) if k and k.levels is not None], -1
+    while count != (count := usable.sum()):
+        for codes in levels:
+            usable &= np.bincount(codes, usable)[codes] > 1
     if not usable.any():
         raise InputError("No two rows share their categories, so those would explain everything. Leave some out.")
     return np.asarray(usable)

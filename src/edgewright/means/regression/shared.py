@@ -6,10 +6,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edgewright.extend import Floats, Indices
+from edgewright.extend import Flags, Floats, Indices
 
 #: A direction among the regressors with this share of their variance is rounding error.
 _SINGULAR = 1e-10
+#: In a level of up to this many rows, one row moves the mean enough to change its own weight. There a row counts in
+#: full from this share of the mean weight on.
+_SMALL_LEVEL, _FULL_TRUST = 30, 0.1
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -43,6 +46,11 @@ class Shared:
         return np.bincount(self.codes)[self.codes]
 
     @cached_property
+    def is_small(self) -> Flags:
+        """Whether each row is one of few in one of several levels."""
+        return (self.sizes <= _SMALL_LEVEL) & (self.n_levels > 1)
+
+    @cached_property
     def members(self) -> Any:
         """Levels × rows."""
         if self.n_levels == 1:
@@ -58,8 +66,8 @@ class Projection:
 
     def __init__(self, shared: Shared, weights: Floats) -> None:
         self.shared, self.weights = shared, weights
-        self._shares = _level_shares(shared, weights)[:, None]
-        self._means = shared.members @ (self._shares * shared.dense)
+        self.shares = _level_shares(shared, weights)
+        self._means = shared.members @ (self.shares[:, None] * shared.dense)
         self._within = shared.dense - self._means[shared.codes]
         sizes = np.sqrt(self.weights @ shared.dense**2)
         sizes[sizes == 0] = np.inf
@@ -80,7 +88,7 @@ class Projection:
         return np.asarray(self._within @ self._root)
 
     def coefficients(self, responses: Floats) -> Floats:
-        means = self.shared.members @ (self._shares * responses)
+        means = self.shared.members @ (self.shares[:, None] * responses)
         if not len(self._root):
             return np.asarray(means)
         weighted = self.weights[:, None] * self._within
@@ -97,6 +105,8 @@ def _level_shares(shared: Shared, weights: Floats) -> Floats:
     A level that is left with one trusted row would fit that exactly, and the row would then look too good to be true.
     So from two rows' worth down to one, the shares become equal.
     """
+    if shared.is_small.any() and weights.any():
+        weights = np.where(shared.is_small, np.minimum(weights, _FULL_TRUST * weights.mean()), weights)
     totals, squares = (np.bincount(shared.codes, each)[shared.codes] for each in (weights, weights**2))
     worth = np.divide(totals**2, squares, out=np.zeros(len(totals)), where=squares > 0)
     own = np.clip(worth - 1, 0, 1)

@@ -39,7 +39,11 @@ def sort_keys(samples: Samples) -> Keys | None:
     steady = (_STEADY + 2 * np.isnan(values).mean()) * (spreads_of(steps, profile.discrete) ** 2).sum()
     keys, total = list(samples.values[:, columns].T), totals[moves.argmin()]
     one_way = max(np.mean(np.diff(total) >= 0), np.mean(np.diff(total) <= 0)) >= _ONE_WAY
-    if (one_way or moves.min() < steady) and np.ptp(total) and abs(np.corrcoef(_ranks(total), range(len(total)))[0, 1]) > _ONE_WAY:
+    if (
+        (one_way or moves.min() < steady)
+        and np.ptp(total)
+        and abs(np.corrcoef(_ranks(total), range(len(total)))[0, 1]) > _ONE_WAY
+    ):
         keys.append(total)
     regressors = []
     for key in keys:

@@ -28,9 +28,11 @@ _MOST_DOUBT = 0.5
 #: Innovations under this share of a column's spread are rounding error, which is no measure of a spike.
 _ROUNDING = 1e-9
 #: A column keeps its doubtful cells if it would otherwise be left with under this share of them.
-_LEAST_LEFT = 0.2
+_LEAST_LEFT = 0.5
 #: Links are searched for on at most this many rows. One that they do not show moves no correlation by 1/√n.
 _LINK_ROWS = 5 * SAMPLED_ROWS
+#: A slope that gaps dilute is scaled back by at most 1 over this.
+_LEAST_HELD = 0.1
 
 
 class Study:
@@ -133,7 +135,7 @@ class Study:
         share = 1 - self.shared.n_levels / np.count_nonzero(self.weights)
         dof = share * np.count_nonzero(self.known[stride], axis=0) - projection.rank
         # A cell of no use has a score of 0, which dilutes a slope and leaves its test as it is.
-        held = np.maximum(self.weights @ self.known / self.weights.sum(), _LEAST_LEFT)
+        held = np.maximum(self.weights @ self.known / self.weights.sum(), _LEAST_HELD)
         links, changes = find_links(regressors, roots * projection.leftover(self.scores)[stride] / held, dof / held)
         if len(links.slopes):
             sources, targets, _ = links.ends.T
