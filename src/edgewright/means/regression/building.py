@@ -95,7 +95,7 @@ def of_series(setup: Setup, timeline: Timeline) -> Samples:
     targets = np.r_[np.arange(values.shape[1]), study.links.ends[:, 1]]
     own = np.hstack([filtered(followed.past, study.filters, order), study.link_regressors(followed.past)])
     by_target = np.argsort(targets, kind="stable")
-    design = _regression(setup, study.shared.take(places), own[places][:, by_target], targets[by_target])
+    design = _regression(setup, study.shared.take(places), own[np.ix_(places, by_target)], targets[by_target])
     cleaned = np.where(study.known, study.levels, followed.means) + study.shared.times(study.static)
     if (lost := _determined(design, study, cleaned, places)).any():
         return without(preview, lost, "are determined by the time or by earlier rows")
@@ -146,7 +146,7 @@ def _regression(setup: Setup, shared: Shared, own: Floats, targets: Indices) -> 
 def _designed(preview: Preview, samples: Samples, design: Regression) -> Samples:
     if samples.gaps is not None:
         # A cell that is alone in its level would be fitted exactly.
-        counts = design.shared.members @ (1.0 - samples.gaps)
+        counts = design.shared.members() @ (1.0 - samples.gaps)
         free = (
             np.maximum(counts - 1, 0).sum(axis=0)
             - (1 - design.free) * samples.n_samples

@@ -58,8 +58,8 @@ class Residuals:
             scores -= seen * (scores.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)).astype(np.float32)
             return _unit(scores), None
         shared = self.shared.take(rows)
-        counts = np.maximum(shared.members @ seen.astype(float), 1)
-        scores -= seen * (shared.members @ scores / counts)[shared.codes]
+        counts = np.maximum(shared.members() @ seen.astype(float), 1)
+        scores -= seen * (shared.members() @ scores / counts)[shared.codes]
         return _unit(scores), 1 / np.maximum(counts - 1, 1)[shared.codes]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from edgewright.extend import Floats, Samples, Scale
 from edgewright.means.regression.filters import first_filters
+from edgewright.means.regression.scores import thinly
 from edgewright.means.regression.shared import Shared
 from edgewright.means.regression.static import static_fit
 from edgewright.means.regression.timeline import Order
@@ -34,7 +35,9 @@ def needed_curves(samples: Samples, scale: Scale, shared: Shared, order: Order) 
             order.age > 0,
         )
     straight = {
-        k for k, own, left in zip(columns, values[rows].T, residuals[rows].T, strict=True) if _is_even(own, left)
+        k
+        for k, own, left in zip(columns, thinly(values[rows]).T, thinly(residuals[rows]).T, strict=True)
+        if _is_even(own, left)
     }
     if order.age.any():
         # The ranks of a running total are only a clock.

@@ -63,7 +63,7 @@ def with_another(
     def excess(candidates: Floats, tries: int) -> float:
         basis, sizes, _ = np.linalg.svd(roots * projection.leftover(candidates), full_matrices=False)
         basis = basis[:, sizes > math.sqrt(np.finfo(float).eps) * np.linalg.norm(candidates)]
-        squares = ((basis.T @ (roots * scores)) ** 2).sum(axis=0)
+        squares = (((roots * basis).T @ scores) ** 2).sum(axis=0)
         return float(pool.excess(squares, basis.shape[1], tries)) if basis.size else 0.0
 
     most = len(scores) // _ROWS_PER_TERM

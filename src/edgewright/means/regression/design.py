@@ -43,13 +43,15 @@ class Regression(Design):
         coefficients = self._least_squares(completed, projection)
         if missing is not None and self.shared.is_small.any():
             # A small level's mean rests on its own cells. Filled ones would let it bend its rows to suit the graph.
-            shares = (projection.shares * self.shared.is_small)[:, None] * ~missing
-            totals, members = self.shared.members @ shares, self.shared.members
-            left = members @ (shares * (completed - self.offsets(coefficients)))
+            shares = self.shared.members(projection.shares * self.shared.is_small)
+            totals, left = (
+                shares @ (1.0 - missing),
+                shares @ np.where(missing, 0.0, completed - self.offsets(coefficients)),
+            )
             levels = coefficients[: len(totals)]
             levels += np.divide(left, totals, out=np.zeros(left.shape), where=totals > 0)
             # With no cell of its own, it takes the others' mean.
-            blank = (totals == 0) & (members @ self.shared.is_small > 0)[:, None]
+            blank = (totals == 0) & (shares.sum(axis=1) > 0)[:, None]
             np.copyto(levels, (levels * ~blank).sum(axis=0) / np.maximum((~blank).sum(axis=0), 1), where=blank)
         return coefficients
 
@@ -62,15 +64,17 @@ class Regression(Design):
         own = self.own - self.shared.times(explained)
         if self.alike:
             own -= own.mean(axis=1, keepdims=True)
-        weighted = (projection.weights[:, None] * own).T
         slopes = np.zeros((self._slots.max() + 1, len(self.units)))
-        for columns, places in self._by_count:
-            grams = weighted[places] @ own.T[places].transpose(0, 2, 1)
-            products = weighted[places] @ completed.T[columns, :, None]
+        all_grams, all_products = kernels.series.own_products(
+            own, self._firsts, completed, projection.weights, len(slopes)
+        )
+        for count in np.unique(counts := np.bincount(self.targets)):
+            columns = np.flatnonzero(counts == count)
+            grams, products = all_grams[columns, :count, :count], all_products[columns, :count, None]
             if self.alike:
                 grams, products = grams.sum(axis=0, keepdims=True), products.sum(axis=0, keepdims=True)
-            grams += np.eye(places.shape[1]) * (JITTER * grams + np.finfo(float).tiny)
-            slopes[: places.shape[1], columns] = np.linalg.solve(grams, products)[..., 0].T
+            grams += np.eye(count) * (JITTER * grams + np.finfo(float).tiny)
+            slopes[:count, columns] = np.linalg.solve(grams, products)[..., 0].T
         return np.vstack([coefficients - self._summed(explained, slopes), slopes])
 
     def offsets(self, coefficients: Floats) -> Floats:
@@ -112,7 +116,7 @@ class Regression(Design):
         taken = attrs.evolve(
             super().take(rows, columns),
             shared=self.shared.take(rows),
-            own=self.own[rows][:, kept],
+            own=self.own[np.ix_(rows, kept)],
             targets=np.searchsorted(columns, self.targets[kept]),
             ticks=None if self.ticks is None else self.ticks[rows],
             conclusion=None,
@@ -122,19 +126,11 @@ class Regression(Design):
 
     @cached_property
     def _firsts(self) -> Indices:
-        return np.searchsorted(self.targets, np.arange(len(self.units)))
+        return np.searchsorted(self.targets, np.arange(len(self.units) + 1))
 
     @cached_property
     def _slots(self) -> Indices:
         return np.arange(len(self.targets)) - self._firsts[self.targets]
 
-    @cached_property
-    def _by_count(self) -> list[tuple[Indices, Indices]]:
-        """The columns that have the same number of own regressors, and the places of those."""
-        counts = np.bincount(self.targets)
-        groups = [(np.flatnonzero(counts == count), np.arange(count)) for count in np.unique(counts)]
-        return [(columns, self._firsts[columns, None] + slots) for columns, slots in groups]
-
     def _summed(self, own: Floats, slopes: Floats) -> Floats:
-        terms = own * slopes[self._slots, self.targets]
-        return terms if len(slopes) == 1 else np.add.reduceat(terms, self._firsts, axis=1)
+        return kernels.series.summed(own, self.targets, slopes[self._slots, self.targets], len(self.units))

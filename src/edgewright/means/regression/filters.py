@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from edgewright.extend import Flags, Floats, Indices
-from edgewright.means.regression.scores import SAMPLED_ROWS, spreads_of
+from edgewright.extend import Flags, Floats, Indices, kernels
+from edgewright.means.regression.scores import spreads_of, thinly
 from edgewright.means.regression.timeline import Order
 
 #: The longest lag leaves this share of the rows that have any past, and this many rows for each coefficient.
@@ -27,7 +27,7 @@ def longest_lag(order: Order) -> int:
 
 def first_filters(levels: Floats, order: Order, discrete: Flags) -> Floats:
     """A robust correlation at lag 1, from the spreads of sums and differences (Gnanadesikan and Kettenring, 1972)."""
-    later = np.flatnonzero(order.age > 0)[:: len(levels) // SAMPLED_ROWS + 1]
+    later = thinly(np.flatnonzero(order.age))
     together, apart = (spreads_of(levels[later] + sign * levels[later - 1], discrete) for sign in (1, -1))
     return np.asarray(np.cos(2 * np.arctan2(apart, together)))[None]
 
@@ -40,7 +40,7 @@ def chosen_filters(past: Floats, weights: Floats, order: Order, most: int, effec
     """
     if not most:
         return np.zeros((1, past.shape[1]))
-    rows = np.flatnonzero(order.age >= most)[:: len(past) // SAMPLED_ROWS + 1]
+    rows = thinly(np.flatnonzero(order.age >= most))
     grams, counts = _products(past, weights, rows, most), np.maximum(np.count_nonzero(weights[rows], axis=0), 2)
     lags = np.arange(most + 1)
 
@@ -62,13 +62,7 @@ def chosen_filters(past: Floats, weights: Floats, order: Order, most: int, effec
 
 
 def filtered(past: Floats, filters: Floats, order: Order) -> Floats:
-    """Σ_k filters[k]·past[t − k]."""
-    total = np.zeros_like(past)
-    for lag, slopes in enumerate(filters, start=1):
-        if len(columns := np.flatnonzero(slopes)):
-            some = slice(None) if 2 * len(columns) > len(slopes) else columns
-            total[:, some] += slopes[some] * order.earlier(past[:, some], lag)
-    return total
+    return kernels.series.filtered(np.ascontiguousarray(past), np.ascontiguousarray(filters), order.age)
 
 
 def _products(past: Floats, weights: Floats, rows: Indices, most: int) -> Floats:

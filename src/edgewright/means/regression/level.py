@@ -14,11 +14,11 @@ def field_of(values: Floats) -> Floats:
 
 
 def without_level(values: Floats, field: Floats) -> Floats:
-    """Less each row's mean deviation from the centres, in which a spike counts only so far."""
+    """Less each row's mean, in which a gap counts as usual for its row, and a spike only so far."""
     middles = _medians(deviations := values - field[0])[:, None]
     bounded = (deviations - middles).clip(-FAR * field[1], FAR * field[1])
     seen = np.maximum(np.count_nonzero(~np.isnan(values), axis=1), 1)
-    return np.asarray(values - middles - (np.nansum(bounded, axis=1) / seen)[:, None])
+    return np.asarray(values - field[0].mean() - middles - (np.nansum(bounded, axis=1) / seen)[:, None])
 
 
 def _medians(values: Floats) -> Floats:

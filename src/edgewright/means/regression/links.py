@@ -27,6 +27,9 @@ _LET_IN, _MOST_PER_COLUMN, _ROWS_PER_LINK = 0.5, 12, 10
 _LEAST_PROBABILITY = 0.25
 #: A regressor with under this share of its variance left repeats the others.
 _REPEATED = 1e-7
+#: A regression on a random walk has the 1% point 3.43, where a normal score has 2.58, and 19 in 20 random walks have
+#: n(1 − ρ) under 14 (Fuller, 1976). The excess fades as the source reverts more often than that.
+_SPURIOUS, _WANDERING = 3.43 / 2.58, 14
 _PRIOR_ROUNDS = 2
 #: The usual bound on the expected share of false links.
 _FDR = 0.1
@@ -57,51 +60,79 @@ class _Target:
     """One column's regression, from the products of all the regressors."""
 
     gram: Floats
+    diagonal: Floats
     #: The regressors' products with the response, its own sum of squares, and the rows that are free.
     products: Floats
     total: float
     dof: float
+    #: For each lag but the last, its product with the same column's next one.
+    neighbours: Floats
+    #: What a lone lag of each column has its score divided by.
+    spurious: Floats
 
-    def scores(self, members: list[int]) -> Floats:
-        """The signed root of the likelihood ratio for adding each regressor to the members."""
+    def scores(self, members: list[int]) -> tuple[Floats, Floats]:
+        """The signed root of the likelihood ratio for adding each lag to the members, and each change between two."""
+        p, count = len(self.spurious), len(self.neighbours) + len(self.spurious)
         root = np.linalg.inv(np.linalg.cholesky(self._among(members)))
-        rows, response, diagonal = root @ self.gram[members], root @ self.products[members], self.gram.diagonal()
-        left = diagonal - np.einsum("mk,mk->k", rows, rows)
-        left[left <= _REPEATED * diagonal] = np.inf
-        correlations = (self.products - response @ rows) / np.sqrt(left * max(self.total - response @ response, JITTER))
-        ratios = -(self.dof - len(members)) * np.log1p(-np.minimum(correlations**2, 1 - JITTER))
-        return np.asarray(np.sign(correlations) * np.sqrt(ratios.clip(min=0)))
+        rows, response = root @ self.gram[members, :count], root @ self.products[members]
+        left, products = (
+            self.diagonal[:count] - np.einsum("mk,mk->k", rows, rows),
+            self.products[:count] - response @ rows,
+        )
+        changes = left[p:] + left[:-p] - 2 * (self.neighbours - np.einsum("mk,mk->k", rows[:, p:], rows[:, :-p]))
+        left, products = np.concatenate([left, changes]), np.concatenate([products, products[:-p] - products[p:]])
+        left[left <= _REPEATED * np.concatenate([self.diagonal[:count], self.diagonal[: count - p]])] = np.inf
+        correlations = products / np.sqrt(left * max(self.total - response @ response, JITTER))
+        ratios = -max(self.dof - len(members), 0) * np.log1p(-np.minimum(correlations**2, 1 - JITTER))
+        scores, divisors = np.copysign(np.sqrt(ratios), correlations), self.spurious.copy()
+        divisors[np.remainder(members, p)] = 1.0
+        return (scores[:count].reshape(-1, p) / divisors).ravel(), scores[count:]
+
+    def selected(self, own: list[int], least: float) -> tuple[list[int], Floats]:
+        """The links that forward selection lets in, and the other lags' scores beside them.
+
+        A source that wanders may act by its changes alone. Neither lag then shows anything without the other.
+        """
+        chosen: list[int] = []
+        while True:
+            scores, changes = self.scores(own + chosen)
+            best = int((sizes := np.abs(np.concatenate([scores, changes]))).argmax())
+            if sizes[best] < least or len(chosen) >= min(_MOST_PER_COLUMN, self.dof // _ROWS_PER_LINK - len(own)):
+                return chosen, scores
+            pair = best - len(scores), best - len(scores) + len(self.spurious)
+            chosen += [best] if best < len(scores) else [k for k in pair if k not in chosen]
 
     def slopes(self, members: list[int]) -> Floats:
         return np.linalg.solve(self._among(members), self.products[members])
 
     def _among(self, members: list[int]) -> Floats:
-        block = self.gram[members][:, members]
+        block = self.gram[np.ix_(members, members)]
         block.flat[:: len(members) + 1] += JITTER * (1 + block.diagonal())
         return block
 
 
-def find_links(regressors: Floats, responses: Floats, dof: Floats) -> tuple[Links, Floats]:
+def find_links(regressors: Floats, responses: Floats, dof: Floats, reversions: Floats) -> tuple[Links, Floats]:
     """Forward selection for each column, and then a two-groups model for the scores at each lag.
 
     `regressors` holds all columns at lag 1, 2, ..., and last each one's own filtered past, which `responses` already
     lacks. The second answer is what the links add to the slopes of each column's own regressors.
+    `reversions` is n(1 − ρ) for each column, where ρ is the sum of its filter.
     """
     p, blocks = responses.shape[1], regressors.shape[1] // responses.shape[1]
     gram, products, count = regressors.T @ regressors, responses.T @ regressors, (blocks - 1) * p
-    targets = [_Target(gram, products[j], float(responses[:, j] @ responses[:, j]), dof[j]) for j in range(p)]
+    diagonal, totals = gram.diagonal().copy(), np.einsum("tj,tj->j", responses, responses)
+    neighbours, spurious = (
+        gram.diagonal(p)[: count - p].copy(),
+        np.sqrt(1 + (_SPURIOUS**2 - 1) * _WANDERING / np.maximum(reversions, _WANDERING)),
+    )
+    targets = [_Target(gram, diagonal, products[j], totals[j], dof[j], neighbours, spurious) for j in range(p)]
     scores, shares = np.empty((p, count)), np.zeros((p, count))
     least = -NormalDist().inv_cdf(min(_LET_IN / count, 0.05) / 2)
     for j, target in enumerate(targets):
-        own, chosen = list(range(j, blocks * p, p)), list[int]()
-        scores[j] = target.scores(own)[:count]
-        most = min(_MOST_PER_COLUMN, dof[j] // _ROWS_PER_LINK - blocks)
-        while abs(scores[j, best := int(np.abs(scores[j]).argmax())]) > least and len(chosen) < most:
-            chosen.append(best)
-            before, scores[j] = scores[j].copy(), target.scores(own + chosen)[:count]
+        chosen, scores[j] = target.selected(own := list(range(j, blocks * p, p)), least)
         after = scores[j] ** 2
         for link in chosen:
-            alone = before if link == chosen[-1] else target.scores(own + [k for k in chosen if k != link])[:count]
+            alone = target.scores(own + [k for k in chosen if k != link])[0]
             # A source that would do as well in its place shares the probability.
             rivals = np.exp(np.minimum(alone**2 - alone[link] ** 2, 0) / 2) - np.exp(
                 np.minimum(after - alone[link] ** 2, 0) / 2

@@ -1,9 +1,11 @@
 """Standardised residuals, and what chance makes of a test that is pooled over their columns."""
 
 import math
+from typing import Any, TypeVar, cast
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from edgewright.extend import NORMAL_MAD, Flags, Floats, cube_root_variance, median_and_spread
 
@@ -16,11 +18,17 @@ BOUND = 3.0
 #: The rows that give a spread, or a correlation, to about 2%.
 SAMPLED_ROWS = 4000
 _POWER_STEPS = 5
+Rows = TypeVar("Rows", bound=NDArray[Any])
+
+
+def thinly(rows: Rows) -> Rows:
+    """An even sample of them."""
+    return cast(Rows, rows[:: len(rows) // SAMPLED_ROWS + 1])
 
 
 def spreads_of(residuals: Floats, discrete: Flags) -> Floats:
     """Each column's robust standard deviation about 0, or a discrete one's plain one. NaN marks a missing value."""
-    sizes = np.sort(np.abs(residuals[:: len(residuals) // SAMPLED_ROWS + 1]).T)
+    sizes = np.sort(np.abs(thinly(residuals)).T)
     counts = np.count_nonzero(~np.isnan(sizes), axis=1)
     spreads = np.nan_to_num(sizes[np.arange(len(sizes)), counts // 2 * (counts > 0)]) / NORMAL_MAD
     if (plain := discrete | (spreads == 0)).any():
@@ -52,7 +60,7 @@ class Pool:
 
     @classmethod
     def of(cls, scores: Floats) -> "Pool":
-        scores = scores[:: len(scores) // SAMPLED_ROWS + 1]
+        scores = thinly(scores)
         (n, p), scores = scores.shape, scores / np.maximum(np.linalg.norm(scores, axis=0), np.finfo(scores.dtype).tiny)
         gram, vector = scores.T @ scores if p <= n else scores @ scores.T, np.ones(min(n, p), scores.dtype)
         for _ in range(_POWER_STEPS):

@@ -32,8 +32,18 @@ class Shared:
 
     def times(self, coefficients: Floats) -> Floats:
         levels, slopes = coefficients[: self.n_levels], coefficients[self.n_levels :]
+        if self.n_levels == 1:
+            return np.asarray(
+                self._with_constant @ coefficients
+                if len(slopes)
+                else np.broadcast_to(levels, (len(self.codes), levels.size))
+            )
         fitted = np.vstack([levels, levels.mean(axis=0)])[self.codes]
-        return np.asarray(fitted + self.dense @ slopes) if len(slopes) else fitted
+        return np.asarray(np.add(fitted, self.dense @ slopes, out=fitted) if len(slopes) else fitted)
+
+    @cached_property
+    def _with_constant(self) -> Floats:
+        return np.column_stack([np.ones(len(self.codes)), self.dense])
 
     @property
     def size(self) -> int:
@@ -50,15 +60,15 @@ class Shared:
         """Whether each row is one of few in one of several levels."""
         return (self.sizes <= _SMALL_LEVEL) & (self.n_levels > 1)
 
-    @cached_property
-    def members(self) -> Any:
-        """Levels × rows."""
+    def members(self, weights: Floats | None = None) -> Any:
+        """Levels × rows, with each row's weight, or 1, at its level."""
+        n = len(self.codes)
+        weights = np.ones(n) if weights is None else weights
         if self.n_levels == 1:
-            return np.ones((1, len(self.codes)))
+            return weights[None]
         from scipy.sparse import csc_array
 
-        n = len(self.codes)
-        return csc_array((np.ones(n), self.codes, np.arange(n + 1)), shape=(self.n_levels, n))
+        return csc_array((weights, self.codes, np.arange(n + 1)), shape=(self.n_levels, n))
 
 
 class Projection:
@@ -67,13 +77,14 @@ class Projection:
     def __init__(self, shared: Shared, weights: Floats) -> None:
         self.shared, self.weights = shared, weights
         self.shares = _level_shares(shared, weights)
-        self._means = shared.members @ (self.shares[:, None] * shared.dense)
+        self._averaging = shared.members(self.shares)
+        self._means = self._averaging @ shared.dense
         self._within = shared.dense - self._means[shared.codes]
+        self._weighted = self.weights[:, None] * self._within
+        self._totals = shared.members() @ self._weighted
         sizes = np.sqrt(self.weights @ shared.dense**2)
         sizes[sizes == 0] = np.inf
-        values, vectors = np.linalg.eigh(
-            self._within.T @ (self.weights[:, None] * self._within) / np.outer(sizes, sizes)
-        )
+        values, vectors = np.linalg.eigh(self._within.T @ self._weighted / np.outer(sizes, sizes))
         kept = values > _SINGULAR
         self._root = vectors[:, kept] / np.sqrt(values[kept]) / sizes[:, None]
 
@@ -88,11 +99,10 @@ class Projection:
         return np.asarray(self._within @ self._root)
 
     def coefficients(self, responses: Floats) -> Floats:
-        means = self.shared.members @ (self.shares[:, None] * responses)
+        means = self._averaging @ responses
         if not len(self._root):
             return np.asarray(means)
-        weighted = self.weights[:, None] * self._within
-        slopes = self._root @ (self._root.T @ (weighted.T @ responses - (self.shared.members @ weighted).T @ means))
+        slopes = self._root @ (self._root.T @ (self._weighted.T @ responses - self._totals.T @ means))
         return np.vstack([means - self._means @ slopes, slopes])
 
     def leftover(self, responses: Floats) -> Floats:

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from edgewright.extend import Flags, Floats, Samples, median_and_spread
-from edgewright.means.regression.scores import BOUND, FAR, row_cutoff, row_sizes, spreads_of
+from edgewright.means.regression.scores import BOUND, FAR, row_cutoff, row_sizes, spreads_of, thinly
 from edgewright.means.regression.shared import Projection, Shared
 
 #: From medians, a few rounds of Huber's estimator come close enough for the loop to take over.
@@ -28,6 +28,8 @@ class Static:
 def static_fit(values: Floats, shared: Shared, discrete: Flags) -> Static:
     coefficients = np.vstack([_medians(values, shared), np.zeros((shared.dense.shape[1], values.shape[1]))])
     usual = trusted = _without_leverage(shared.dense)
+    if shared.size == 1:
+        return Static(coefficients, residuals := values - coefficients, spreads_of(residuals, discrete), trusted)
     # What a level's own mean takes of a row's variance.
     narrowing = np.sqrt(1 - 1 / np.maximum(shared.sizes, 2))[:, None]
     for count in range(_ROUNDS + 1):
@@ -58,7 +60,7 @@ def determined(samples: Samples, shared: Shared, first: Static) -> Flags:
 
 
 def _medians(values: Floats, shared: Shared) -> Floats:
-    ranked = np.sort(values, axis=0)
+    ranked = np.sort(thinly(values), axis=0)
     overall = np.nan_to_num(ranked[np.count_nonzero(~np.isnan(ranked), axis=0) // 2, np.arange(values.shape[1])])
     medians = np.tile(overall, (shared.n_levels, 1))
     if shared.n_levels > 1:

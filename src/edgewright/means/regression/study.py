@@ -5,12 +5,12 @@ import math
 import attrs
 import numpy as np
 
-from edgewright.extend import Flags, Floats
+from edgewright.extend import Flags, Floats, kernels
 from edgewright.means.regression.cycles import with_another, with_seasons
 from edgewright.means.regression.filters import chosen_filters, filtered, first_filters, longest_lag
 from edgewright.means.regression.links import MOST_LAGS, Links, find_links
 from edgewright.means.regression.past import Dynamics
-from edgewright.means.regression.scores import BOUND, FAR, SAMPLED_ROWS, Pool, row_cutoff, row_sizes, spreads_of
+from edgewright.means.regression.scores import BOUND, FAR, SAMPLED_ROWS, Pool, row_cutoff, row_sizes, spreads_of, thinly
 from edgewright.means.regression.shared import Projection, Shared
 from edgewright.means.regression.static import static_fit
 from edgewright.means.regression.terms import Terms
@@ -56,7 +56,7 @@ class Study:
         self._least = _ROUNDING * first.spreads
         self.filters, self.seen = first_filters(self.levels, order, discrete) * bool(self.longest), ~np.isnan(values)
         innovations = self.levels - filtered(self.levels, self.filters, order)
-        self._follow(innovations[order.age > 0], np.zeros(values.shape), first.spreads)
+        self._follow(innovations[thinly(np.flatnonzero(order.age))], np.zeros(values.shape), first.spreads)
 
         # Few lags come first, since many would pass a season or a step off as a long memory.
         self._extend(with_seasons(terms, self.scores, order, self.pool), _FIRST_LAGS)
@@ -78,18 +78,19 @@ class Study:
             np.where(tested, FAR, np.inf), row_cutoff(sizes, int(tested.sum())),
         )  # fmt: skip
         self.followed = followed = self.dynamics.follow(self.levels, base, self.order)
-        self.innovations = self.levels - followed.means
+        self.scores = self.levels - followed.means
         sound = self.seen & ~followed.suspect
-        scores = np.where(sound & (followed.doubt < _MOST_DOUBT), self.innovations / self.spreads, 0.0)
-        self.tolerance = _tolerance(scores, followed.doubt)
+        self.scores /= self.spreads
+        clear = thinly(sound) & (thinly(followed.doubt) < _MOST_DOUBT)
+        self.tolerance = _tolerance(np.where(clear, thinly(self.scores), 0.0), thinly(followed.doubt), len(sound))
         self.doubtful = followed.doubt > self.tolerance
         scarce = np.count_nonzero(sound & ~self.doubtful, axis=0) < _LEAST_LEFT * np.count_nonzero(self.seen, axis=0)
         self.tolerance[scarce], self.doubtful[:, scarce] = np.inf, self.order.age[:, None] == 0
         self.known = sound & ~self.doubtful
-        self.scores = np.where(self.known, self.innovations / self.spreads, 0.0)
+        self.scores[~self.known] = 0.0
         self.pool = Pool.of(self.scores)
         # Rows of a turbulent time count for less, which leaves all about the same variance.
-        sizes = (self.scores**2).sum(axis=1) / np.maximum(counts := np.count_nonzero(self.known, axis=1), 1)
+        sizes = np.vecdot(self.scores, self.scores) / np.maximum(counts := np.count_nonzero(self.known, axis=1), 1)
         usual = np.median(sizes[counts > 0] if counts.any() else 1) * (1 + BOUND * math.sqrt(2 / self.pool.effective))
         self.weights = (counts > 0) / np.maximum(sizes / (usual or 1.0), 1.0) ** self.robust
 
@@ -103,22 +104,35 @@ class Study:
         weights = self.weights[:, None] * self.known
         most = min(self.longest, lags or self.longest)
         self.filters = chosen_filters(past / self.spreads, weights, self.order, most, self.pool.effective, self.alike)
+        if len(past) > SAMPLED_ROWS and self.longest:
+            # They came from a sample of the rows, and near a random walk the least error in their sum looks like a trend.
+            own = projection.leftover(filtered(past, self.filters, self.order))
+            sums = [np.einsum("tj,tj,tj->j", weights, own, each) for each in (past, own)]
+            products, squares = np.sum(sums, axis=1, keepdims=True) if self.alike else sums
+            self.filters = self.filters * products / np.maximum(squares, np.finfo(float).tiny)
         self._refit(past, projection)
 
     def _refit(self, past: Floats, projection: Projection) -> None:
-        innovations = self.levels - filtered(past, self.filters, self.order) - self._linked(past)
+        innovations = self.levels - filtered(past, self.filters, self.order)
+        if len(links := self.links.ends):
+            innovations -= kernels.series.summed(
+                self.link_regressors(past), links[:, 1].copy(), self.links.slopes, len(past.T)
+            )
         base = self.shared.times(projection.coefficients(np.where(self.known, innovations, 0.0)))
-        wide = np.sqrt(self.weights @ past**2 / self.weights.sum())
-        self._follow(np.where(self.doubtful, np.nan, innovations - base)[self.weights > 0], base, wide)
+        wide = np.sqrt(np.einsum("t,tj,tj->j", self.weights, past, past) / self.weights.sum())
+        rows = thinly(np.flatnonzero(self.weights))
+        self._follow(np.where(self.doubtful[rows], np.nan, innovations[rows] - base[rows]), base, wide)
 
     def _with_the_clock(self) -> Terms:
-        terms, scores = self.terms, self.scores
-        levels: Floats = self.followed.past / self.spreads
-        levels = levels / np.sqrt(np.maximum((levels**2).mean(axis=0), 1))
+        terms, levels = self.terms, self.followed.past
+        levels = levels / np.maximum(np.sqrt(self.dynamics.variances[1]), self.spreads)
         while True:
             projection = Projection(terms.in_time(self.covariates, self.order), self.weights)
-            scores, levels = projection.leftover(scores), projection.leftover(levels)
-            if terms is (terms := with_another(terms, scores, levels, self.order, projection, self.pool)):
+            if terms is (
+                terms := with_another(
+                    terms, self.scores, projection.leftover(levels), self.order, projection, self.pool
+                )
+            ):
                 return terms
 
     def _link(self) -> None:
@@ -136,7 +150,10 @@ class Study:
         dof = share * np.count_nonzero(self.known[stride], axis=0) - projection.rank
         # A cell of no use has a score of 0, which dilutes a slope and leaves its test as it is.
         held = np.maximum(self.weights @ self.known / self.weights.sum(), _LEAST_HELD)
-        links, changes = find_links(regressors, roots * projection.leftover(self.scores)[stride] / held, dof / held)
+        reversions = len(past) / self.shared.n_levels * (1 - self.filters.sum(axis=0))
+        links, changes = find_links(
+            regressors, roots * projection.leftover(self.scores)[stride] / held, dof / held, reversions
+        )
         if len(links.slopes):
             sources, targets, _ = links.ends.T
             self.links = attrs.evolve(links, slopes=links.slopes * self.spreads[targets] / self.spreads[sources])
@@ -151,22 +168,17 @@ class Study:
             regressors[:, lags == lag] = self.order.earlier(past[:, sources[lags == lag]], lag)
         return regressors
 
-    def _linked(self, past: Floats) -> Floats:
-        total = np.zeros(past.shape[::-1])
-        np.add.at(total, self.links.ends[:, 1], (self.link_regressors(past) * self.links.slopes).T)
-        return total.T
 
-
-def _tolerance(scores: Floats, doubt: Floats) -> Floats:
+def _tolerance(scores: Floats, doubt: Floats, n_rows: int) -> Floats:
     """The doubt that each column's cells may have.
 
     It acts as noise in one column, which pulls every partial correlation towards those of a denser graph. So on average
     it must also stay under their standard error, 1/√n. A column's best neighbour shows how little of it is its own.
     """
-    sample = scores[:: len(scores) // SAMPLED_ROWS + 1].astype(np.float32)
+    sample = scores.astype(np.float32)
     sample /= np.maximum(np.linalg.norm(sample, axis=0), np.finfo(np.float32).tiny)
     squares = (sample.T @ sample) ** 2
     np.fill_diagonal(squares, 0.0)
-    own, error = np.maximum(1 - squares.max(axis=1), np.finfo(np.float32).eps), len(scores) ** -0.5
+    own, error = np.maximum(1 - squares.max(axis=1), np.finfo(np.float32).eps), n_rows**-0.5
     mean = np.where(doubt <= _MOST_DOUBT * own, doubt, 0.0).mean(axis=0)
     return np.asarray(own * np.where(mean > error * own, min(error, _MOST_DOUBT), _MOST_DOUBT), float)

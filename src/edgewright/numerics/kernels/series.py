@@ -1,10 +1,10 @@
-"""One pass along a series."""
+"""Passes along a series."""
 
 import math
 
 import numpy as np
 
-from edgewright.numerics.kernels.jit import Array, exact_kernel
+from edgewright.numerics.kernels.jit import Array, kernel
 
 #: The most that one cell's squared score adds to its row's, and to twice its log odds of being real.
 _MOST_SQUARE, _MOST_GAIN = 9.0, 25.0
@@ -12,7 +12,7 @@ _MOST_SQUARE, _MOST_GAIN = 9.0, 25.0
 _LEAST_GAIN = 2.0
 
 
-@exact_kernel
+@kernel
 def follow(
     values: Array,
     age: Array,
@@ -35,6 +35,7 @@ def follow(
     """
     (n, p), noise = values.shape, variances[0]
     past, unknown, gains, whole_row = np.empty((n, p)), np.zeros((n, p)), np.zeros(p), False
+    any_suspect = False
     for t in range(n):
         for e in range(len(slopes)):
             source, target, lag = ends[e, 0], ends[e, 1], ends[e, 2]
@@ -45,7 +46,7 @@ def follow(
                 doubt[t, target] += slopes[e] ** 2 * variances[1, source]
 
         total = 0.0
-        for j in range(p if age[t] else 0):
+        for j in range(p if age[t] and any_suspect else 0):
             gains[j], miss = 0.0, values[t, j] - means[t, j]
             if suspect[t - 1, j] and not math.isnan(miss):
                 carried, wide = first_slopes[j] * (values[t - 1, j] - past[t - 1, j]), noise[j] + doubt[t, j]
@@ -53,7 +54,7 @@ def follow(
                 gain = miss**2 / wide - (miss - carried) ** 2 / narrow + math.log(wide / narrow)
                 gains[j] = min(max(gain, -_MOST_GAIN), _MOST_GAIN)
                 total += gains[j]
-        for j in range(p if age[t] else 0):
+        for j in range(p if age[t] and any_suspect else 0):
             if suspect[t - 1, j] and (total if whole_row else gains[j]) > _LEAST_GAIN:
                 means[t, j] += first_slopes[j] * (values[t - 1, j] - past[t - 1, j])
                 doubt[t, j] = max(doubt[t, j] - first_slopes[j] ** 2 * unknown[t - 1, j], 0.0)
@@ -65,12 +66,50 @@ def follow(
             suspect[t, j] = square > cutoffs[j] ** 2
             if cutoffs[j] < math.inf and not math.isnan(square):
                 squares, seen = squares + min(square, _MOST_SQUARE), seen + 1
-        whole_row = squares > row_cutoff * max(seen, 1)
+        whole_row, any_suspect = squares > row_cutoff * max(seen, 1), False
         for j in range(p):
             absent = math.isnan(values[t, j])
             suspect[t, j] |= whole_row and not absent
             past[t, j] = values[t, j]
+            any_suspect |= suspect[t, j]
             if absent or suspect[t, j]:
                 past[t, j] = means[t, j] + (surprises[t, j] if absent else 0.0)
                 unknown[t, j] = min(noise[j] + doubt[t, j], max(variances[1, j], noise[j]))
     return past
+
+
+@kernel
+def own_products(own: Array, firsts: Array, responses: Array, weights: Array, most: int) -> tuple[Array, Array]:
+    """Column j has the regressors own[:, firsts[j]:firsts[j + 1]]. Their weighted products, and those with it."""
+    p = responses.shape[1]
+    grams, products = np.zeros((p, most, most)), np.zeros((p, most))
+    for t in range(len(own)):
+        for j in range(p):
+            first = firsts[j]
+            for a in range(firsts[j + 1] - first):
+                weighted = weights[t] * own[t, first + a]
+                products[j, a] += weighted * responses[t, j]
+                for b in range(firsts[j + 1] - first):
+                    grams[j, a, b] += weighted * own[t, first + b]
+    return grams, products
+
+
+@kernel
+def summed(own: Array, targets: Array, slopes: Array, n_columns: int) -> Array:
+    """For each column, the sum of its own regressors times their slopes."""
+    out = np.zeros((len(own), n_columns))
+    for t in range(len(own)):
+        for e in range(len(targets)):
+            out[t, targets[e]] += slopes[e] * own[t, e]
+    return out
+
+
+@kernel
+def filtered(past: Array, filters: Array, age: Array) -> Array:
+    """Σ_k filters[k]·past[t − 1 − k], as far back as each row's stretch goes."""
+    out = np.zeros(past.shape)
+    for t in range(len(past)):
+        for k in range(min(len(filters), age[t])):
+            for j in range(past.shape[1]):
+                out[t, j] += filters[k, j] * past[t - 1 - k, j]
+    return out
