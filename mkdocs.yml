@@ -19,7 +19,7 @@ plugins:
             show_source: false
 nav:
   - index.md
-  - Using it: [command.md, fitting.md, trust.md, methods.md, real-tables.md, groups.md, sharing.md, scikit-learn.md]
+  - Using it: [command.md, fitting.md, trust.md, methods.md, real-tables.md, series.md, groups.md, sharing.md, scikit-learn.md]
   - Comparing: [studies.md, papers.md, performance.md]
   - Extending: [recipes.md, parts.md, plugins.md]
   - Reference: [solvers.md, self-tuning.md, api.md]

@@ -13,6 +13,7 @@ NAMES = [
     "accuracy",
     "cells",
     "trust",
+    "series",
     "joint",
     "plugins",
     "files",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import edgewright as ew
-from edgewright.study import World, contamination, graphs
+from edgewright.study import World, contamination, graphs, series
 
 from common import report
 
@@ -26,6 +26,8 @@ WORLDS = {
     "bad cells": lambda truth: spoiled(truth, contamination.cells),
     "gaps": lambda truth: spoiled(truth, functools.partial(contamination.gaps, share=0.2)),
     "heavy tails": lambda truth: spoiled(truth, functools.partial(contamination.heavy_tails, nu=5)),
+    "series": lambda truth: series.driven(truth, series.PROCESSES["persistent"]),
+    "subjects": lambda truth: series.panel(truth, 20, 0.5),
 }
 
 
@@ -62,13 +64,15 @@ def counts(fit, truth):
 def trust(generator, world, n, rng, method="auto", nodes=NODES, draws=DRAWS, **settings):
     """Shares are pooled over the draws, since one draw may have no edges."""
     truths = (generator(nodes, rng) for _ in range(draws))
-    total = pd.DataFrame(counts(ew.fit(world(t).draw(n, rng), method, **settings), t) for t in truths).sum(skipna=False)
+    total = pd.DataFrame(counts(ew.fit(world(t).table(n, rng), method, **settings), t) for t in truths).sum(
+        skipna=False
+    )
     shares = total[["stated", "false", "covered", "width"]] / (total.edges or np.nan)
     return {"edges": total.edges / draws, "F": 2 * (total.edges - total.false) / (total.edges + total.real), **shares}
 
 
 def null_edges(world, n, rng, nodes=NODES, draws=DRAWS):
-    return np.mean([ew.fit(world(np.eye(nodes)).draw(n, rng)).n_edges for _ in range(draws)])
+    return np.mean([ew.fit(world(np.eye(nodes)).table(n, rng)).n_edges for _ in range(draws)])
 
 
 def bootstrap_coverage(truth, method, rng):

@@ -125,3 +125,15 @@ def test_the_switch_between_groups(tmp_path, visit, rng):
     *assignment, call = page.text_content("#command").splitlines()
     exec("\n".join(assignment), names)
     assert eval(call, names)["chain"].recipe.penalty.strength == 0.3
+
+
+def test_lagged_edges_are_arrows_that_can_be_hidden(tmp_path, visit, rng):
+    rows = rng.standard_normal((400, 5))
+    rows[1:, 1] += rows[:-1, 2]
+    ew.fit(pd.DataFrame(rows, columns=NAMES)).write(tmp_path / "out")
+    page = visit(tmp_path / "out")
+    expect(page.locator("#headline")).to_contain_text("Adjusted for up to")
+    assert page.locator("#lagged td").all_text_contents()[:3] == [NAMES[2], NAMES[1], "1"]
+    assert drawn_edges(page) == 1
+    page.uncheck("#arrows")
+    assert drawn_edges(page) == 0

@@ -122,3 +122,21 @@ def test_the_two_tumour_groups(real_data):
     # The group penalty's screening rule is exact.
     joined = np.linalg.norm([np.maximum(np.abs(c) - 0.5, 0) for c in correlations.values()], axis=0) > 0.2
     assert connected_components(sum(fit.matrix != 0 for fit in fits.values()))[0] == connected_components(joined)[0]
+
+
+@pytest.mark.parametrize("name", ["molene/temperature_32.csv", "nitime/fmri_timeseries.csv"])
+def test_real_series_with_random_phases_have_no_edges(real_data, name, rng):
+    spectrum = np.fft.rfft(values := ew.read(real_data / name).to_numpy(), axis=0)
+    rows = np.fft.irfft(spectrum * np.exp(2j * np.pi * rng.random(spectrum.shape)), len(values), axis=0)
+    assert ew.fit(rows).n_edges <= 2 < 50 < ew.fit(rows, series=False, fdr=1).n_edges
+
+
+def test_brain_regions_are_joined_to_their_twins(real_data):
+    fit = ew.fit(ew.read(real_data / "nitime/fmri_timeseries.csv"), covariates=["WM", "Vent", "Brain"], fdr=1)
+    assert np.count_nonzero(fit.matrix.diagonal(14)) >= 12
+
+
+def test_log_prices_give_the_graph_of_their_returns(real_data):
+    prices = np.log(ew.read(real_data / "sp500/prices.csv").iloc[:, :80])
+    one, other = (np.triu(ew.fit(each).matrix, 1) != 0 for each in (prices, prices.diff()[1:]))
+    assert 2 * (one & other).sum() / (one.sum() + other.sum()) > 0.85

@@ -45,7 +45,12 @@ def times_in(name: Hashable, labels: NDArray[Any], day_first: bool = False) -> F
             warnings.simplefilter("ignore")
             given = pd.Index(distinct).astype(str).str.strip() if isinstance(distinct[0], str) else distinct
             day_first = day_first and not first[:4].isdecimal()
-            found = pd.to_datetime(given, errors="coerce", utc=True, dayfirst=day_first).tz_localize(None)
+            # The first date sets the format, and May is as much a short name as a full one.
+            leading = given[[next((k for k, each in enumerate(given) if "may" not in str(each).lower()), 0)]]
+            dates = pd.to_datetime(
+                pd.Index(leading).append(pd.Index(given)), errors="coerce", utc=True, dayfirst=day_first
+            )
+            found = dates[1:].tz_localize(None)
     else:
         return None
     seconds = times_in(name, found.to_numpy())

@@ -219,10 +219,14 @@ class Estimate:
         return self._findings is not None and self._findings.lagged is not None
 
     @property
+    def has_sample_weight(self) -> bool:
+        return self._survey_weights is not None
+
+    @property
     def adjusted_for(self) -> str:
         """In words: the covariates, the past and the survey weights. Empty if there are none."""
         words = [self._findings.words] if self._findings else []
-        return "; ".join(words + ["the sample weights"] * (self._survey_weights is not None))
+        return "; ".join(words + ["the sample weights"] * self.has_sample_weight)
 
     @property
     def is_shrunken(self) -> bool:

@@ -77,7 +77,8 @@ function drawGraph() {
   const least = strongest * (byId("strength").value / 100) ** 2, found = foundNodes();
   const kept = group.edges.map((edge, k) => [...edge, k]).filter((edge) => Math.abs(edge[2]) >= least);
   const touches = ([head, tail]) => !found || found.has(head) || found.has(tail), lit = kept.filter(touches);
-  const arrows = byId("arrows").checked ? group.lagged.edges.filter(touches).slice(0, MOST_ARROWS) : [];
+  const strongestLag = ([source, target], k, all) => all.findIndex((each) => each[0] === source && each[1] === target) === k;
+  const arrows = byId("arrows").checked ? group.lagged.edges.filter(touches).filter(strongestLag).slice(0, MOST_ARROWS) : [];
   const near = found && new Set([...found, ...[...lit, ...arrows].flatMap((edge) => edge.slice(0, 2))]), degrees = nodes.map(() => 0);
   for (const [head, tail] of group.edges) degrees[head]++, degrees[tail]++;
 

@@ -10,7 +10,6 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from edgewright.core.recipe import Recipe
 from edgewright.errors import SettingError
 from edgewright.estimates.network import without_shrinkage
 from edgewright.recipes.plain import recipe_to_dict
@@ -45,7 +44,7 @@ def page(
         title=title,
         remarks=remarks,
         data=data,
-        command=command or _python_call(first.recipe, None not in fits, len(first.sample_weights) > 0),
+        command=command or _python_call(first, None not in fits),
         versions=", ".join(f"{name} {number}" for name, number in versions().items()),
         style=(files / "page.css").read_text("utf-8"),
         script=(files / "page.js").read_text("utf-8"),
@@ -53,7 +52,8 @@ def page(
     )
 
 
-def _python_call(recipe: Recipe, grouped: bool, has_rows: bool) -> str:
+def _python_call(fit: "Estimate", grouped: bool) -> str:
+    recipe, has_rows = fit.recipe, len(fit.sample_weights) > 0
     try:
         written = pprint.pformat(recipe_to_dict(recipe), sort_dicts=False, width=100)
     except SettingError:
@@ -61,7 +61,7 @@ def _python_call(recipe: Recipe, grouped: bool, has_rows: bool) -> str:
     call = (
         "fit_covariance(covariance, n_samples, recipe"
         if not has_rows
-        else "fit(data, recipe" + ", groups=groups" * grouped
+        else "fit(data, recipe" + ", groups=groups" * grouped + ", sample_weight=weights" * fit.has_sample_weight
     )
     return f"recipe = {written}\new.{call})"
 

@@ -60,8 +60,9 @@ def plot(fit: "Estimate", positions: Any, colours: Any, labels: bool | None, lag
 
 
 def _draw_arrows(axes: Axes, places: Any, fit: "Estimate") -> None:
-    """An arrow bends, clear of the edge and of any arrow back."""
-    sources, targets, _, weights, _ = (each[:_MOST_ARROWS] for each in fit.lagged_arrays)
+    """One for each pair's strongest lag. It bends, clear of the edge and of any arrow back."""
+    strongest = np.flatnonzero(~fit.lagged_edges.duplicated(["source", "target"]))[:_MOST_ARROWS]
+    sources, targets, _, weights, _ = (each[strongest] for each in fit.lagged_arrays)
     for source, target, weight in zip(sources, targets, weights, strict=True):
         share = abs(weight / weights[0])
         style = {"color": POSITIVE if weight > 0 else NEGATIVE, "alpha": 0.25 + 0.65 * share, "linewidth": 0.4 + share}

@@ -119,7 +119,7 @@ def _determined(design: Regression, study: Study, values: Floats, places: Indice
     """The columns with no innovations, such as a counter, or another column's copy from the row before."""
     changes = spreads_of(np.diff(values, axis=0), study.discrete)
     found = study.spreads < _SUSPECT * changes
-    for column in np.flatnonzero(found):
+    for column in np.flatnonzero(found & (study.spreads > _DETERMINED * changes)):
         known = study.known[places, column] & (study.followed.doubt[places, column] == 0)
         left = (values[places] - design.offsets(design.fit(values[places], 1.0 * known)))[known, column]
         found[column] = known.any() and np.median(np.abs(left)) < _DETERMINED * changes[column]

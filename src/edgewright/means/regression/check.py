@@ -63,9 +63,9 @@ class Residuals:
         return _unit(scores), 1 / np.maximum(counts - 1, 1)[shared.codes]
 
 
-def timeline_of(samples: Samples, residuals: Residuals, known: bool) -> Timeline | None:
+def timeline_of(samples: Samples, residuals: Residuals, adjusted: list[str], known: bool) -> Timeline | None:
     """The order in which the rows depend on each other most. None if they do not, unless that is `known`."""
-    options = [(each, _sampled(each.order(samples.origin))) for each in timelines(samples.origin)]
+    options = [(each, _sampled(each.order(samples.origin))) for each in timelines(samples.origin, adjusted)]
     keys, found = None, [_dependence(residuals, order, None) for _, order in options]
     if any(excess > 1 for excess, _ in found) and (keys := sort_keys(samples)) is not None:
         found = [_dependence(residuals, order, keys) for _, order in options]

@@ -24,6 +24,8 @@ _NEIGHBOURS = 12
 #: refinement then narrows a peak's place to a third.
 _PADDING, _MOST_TICKS, _REFINEMENTS = 2, 8, 3
 _MOST_CARRIED = 2
+#: What a random walk's likelihood ratio gains from a trend is at most about the mean square of Dickey and Fuller's τ.
+_WALK_GAIN = 5.3
 
 
 def with_seasons(terms: Terms, scores: Floats, order: Order, pool: Pool) -> Terms:
@@ -52,19 +54,29 @@ def with_seasons(terms: Terms, scores: Floats, order: Order, pool: Pool) -> Term
 
 
 def with_another(
-    terms: Terms, scores: Floats, levels: Floats, order: Order, projection: Projection, pool: Pool
+    terms: Terms, scores: Floats, levels: Floats, order: Order, projection: Projection, pool: Pool, first: bool
 ) -> Terms:
     """With the trend, step or earlier covariate that the innovations' `scores` show most clearly, if they show any.
 
-    A step is placed by the `levels` themselves, since the lags soon catch up with it.
+    A step is placed by the `levels` themselves, since the lags soon catch up with it. The `first` search also tries
+    each term on those.
     """
     options, roots = [], np.sqrt(projection.weights)[:, None]
 
+    unforeseen = _unforeseen(levels, order, projection.weights) if first else None
+
     def excess(candidates: Floats, tries: int) -> float:
-        basis, sizes, _ = np.linalg.svd(roots * projection.leftover(candidates), full_matrices=False)
-        basis = basis[:, sizes > math.sqrt(np.finfo(float).eps) * np.linalg.norm(candidates)]
-        squares = (((roots * basis).T @ scores) ** 2).sum(axis=0)
-        return float(pool.excess(squares, basis.shape[1], tries)) if basis.size else 0.0
+        within = projection.leftover(candidates)
+        _, sizes, turns = np.linalg.svd(roots * within, full_matrices=False)
+        if not (kept := sizes > math.sqrt(np.finfo(float).eps) * np.linalg.norm(candidates)).any():
+            return 0.0
+        basis = within @ (turns[kept].T / sizes[kept])
+        squares = [(((roots**2 * basis).T @ scores) ** 2).sum(axis=0)]
+        if unforeseen is not None:
+            # Lags pass a large step or a steep trend off as a random walk, whose innovations then hardly show it.
+            left = _unforeseen(levels - basis @ ((roots**2 * basis).T @ levels), order, projection.weights)
+            squares.append(len(scores) * np.log(unforeseen / left) / _WALK_GAIN)
+        return float(pool.excess(np.array(squares), basis.shape[1], tries).max())
 
     most = len(scores) // _ROWS_PER_TERM
     degrees = range(terms.degree + 1, min(terms.degree + 2, _HIGHEST_DEGREE, max(most, 1)) + 1)
@@ -79,6 +91,21 @@ def with_another(
         options.append((found, attrs.evolve(terms, carried=terms.carried + 1)))
     found, best = max(options, key=lambda each: each[0], default=(0.0, terms))
     return best if found > 1 else terms
+
+
+def _unforeseen(levels: Floats, order: Order, weights: Floats) -> Floats:
+    """Each column's residual sum of squares on the row before and a constant."""
+    weights = weights[1:] * (order.age[1:] > 0)
+    later, before = (each - weights @ each / weights.sum() for each in (levels[1:], levels[:-1]))
+    total, product, size = (
+        np.einsum("t,tj,tj->j", weights, *pair) for pair in ((later, later), (later, before), (before, before))
+    )
+    return np.asarray(
+        np.maximum(
+            total - product**2 / np.maximum(size, np.finfo(float).tiny),
+            np.finfo(float).eps * total + np.finfo(float).tiny,
+        )
+    )
 
 
 def _likeliest_step(levels: Floats, order: Order, projection: Projection) -> float | None:

@@ -32,16 +32,28 @@ def first_filters(levels: Floats, order: Order, discrete: Flags) -> Floats:
     return np.asarray(np.cos(2 * np.arctan2(apart, together)))[None]
 
 
-def chosen_filters(past: Floats, weights: Floats, order: Order, most: int, effective: float, alike: bool) -> Floats:
+def chosen_filters(
+    past: Floats,
+    responses: Floats,
+    spreads: Floats,
+    weights: Floats,
+    order: Order,
+    most: int,
+    effective: float,
+    alike: bool,
+) -> Floats:
     """Lags × columns: one autoregression for all columns, or a column's own where that is better by the BIC.
 
     Columns that move alike thus keep exactly their innovations' correlations, and together they can afford many lags.
-    `past` is in the innovations' spreads, and `weights` has one for each cell. With `alike`, no column has its own.
+    `spreads` are the innovations', and `weights` has one for each cell. With `alike`, no column has its own.
     """
     if not most:
         return np.zeros((1, past.shape[1]))
     rows = thinly(np.flatnonzero(order.age >= most))
-    grams, counts = _products(past, weights, rows, most), np.maximum(np.count_nonzero(weights[rows], axis=0), 2)
+    grams, counts = (
+        _products(past, responses, spreads, weights, rows, most),
+        np.maximum(np.count_nonzero(weights[rows], axis=0), 2),
+    )
     lags = np.arange(most + 1)
 
     pooled_rows = counts.mean() * effective
@@ -65,16 +77,17 @@ def filtered(past: Floats, filters: Floats, order: Order) -> Floats:
     return kernels.series.filtered(np.ascontiguousarray(past), np.ascontiguousarray(filters), order.age)
 
 
-def _products(past: Floats, weights: Floats, rows: Indices, most: int) -> Floats:
+def _products(past: Floats, responses: Floats, spreads: Floats, weights: Floats, rows: Indices, most: int) -> Floats:
     """For each column, the weighted products of its lags 1 to `most` and then its value."""
     places, grams = rows - np.r_[1 : most + 1, 0][:, None], np.empty((past.shape[1], most + 1, most + 1))
     width = _CELLS_AT_ONCE // max(places.size, 1) + 1
     for columns in (slice(k, k + width) for k in range(0, len(grams), width)):
         windows = np.ascontiguousarray(past[:, columns].T).take(places, axis=1)
+        windows[:, -1] = responses[rows, columns].T
         own = weights[rows, columns].T[:, :, None]
         # The means come out, since a drift is no memory.
         windows -= windows @ own / np.maximum(own.sum(axis=1, keepdims=True), JITTER)
-        windows *= np.sqrt(own.transpose(0, 2, 1))
+        windows *= np.sqrt(own.transpose(0, 2, 1)) / spreads[columns, None, None]
         grams[columns] = windows @ windows.transpose(0, 2, 1)
     return np.asarray(grams + JITTER * np.eye(most + 1) * (1 + grams.max(axis=(1, 2), keepdims=True)))
 

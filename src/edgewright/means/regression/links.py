@@ -93,14 +93,15 @@ class _Target:
 
         A source that wanders may act by its changes alone. Neither lag then shows anything without the other.
         """
-        chosen: list[int] = []
+        chosen, most = list[int](), min(_MOST_PER_COLUMN, self.dof // _ROWS_PER_LINK - len(own))
         while True:
             scores, changes = self.scores(own + chosen)
             best = int((sizes := np.abs(np.concatenate([scores, changes]))).argmax())
-            if sizes[best] < least or len(chosen) >= min(_MOST_PER_COLUMN, self.dof // _ROWS_PER_LINK - len(own)):
-                return chosen, scores
             pair = best - len(scores), best - len(scores) + len(self.spurious)
-            chosen += [best] if best < len(scores) else [k for k in pair if k not in chosen]
+            new = [k for k in ([best] if best < len(scores) else pair) if k not in own + chosen]
+            if not (new and sizes[best] > least and len(chosen) < most):
+                return chosen, scores
+            chosen += new
 
     def slopes(self, members: list[int]) -> Floats:
         return np.linalg.solve(self._among(members), self.products[members])

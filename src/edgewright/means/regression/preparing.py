@@ -43,7 +43,11 @@ def prepare(preview: Preview, names: tuple[Hashable, ...] | None, also: Mean, se
             scaled.values, scaled.gaps, columns.centre, columns.spread, scaled.screening.central_rows, None, alike
         )
 
-    timeline = None if series is False else timeline_of(given, residuals, known=bool(series))
+    timeline = (
+        None
+        if series is False
+        else timeline_of(given, residuals, [each.name for each in covariates], known=bool(series))
+    )
     if timeline is None and first is None:
         return given
     order = timeline.order(given.origin) if timeline else Order.independent(given.n_samples)

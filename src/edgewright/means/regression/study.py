@@ -60,7 +60,7 @@ class Study:
 
         # Few lags come first, since many would pass a season or a step off as a long memory.
         self._extend(with_seasons(terms, self.scores, order, self.pool), _FIRST_LAGS)
-        self._extend(self._with_the_clock())
+        self._extend(self._with_the_clock(first=True))
         for _ in range(_ROUNDS):
             if (terms := self._with_the_clock()) is self.terms:
                 break
@@ -99,13 +99,22 @@ class Study:
         cleaned = self.followed.past + self.shared.times(self.static)
         self.terms, self.shared = terms, terms.in_time(self.covariates, self.order)
         projection = Projection(self.shared, self.weights)
-        fitted = self.shared.times(static := projection.coefficients(cleaned))
-        self.static, self.levels, past = static, self.values - fitted, cleaned - fitted
-        weights = self.weights[:, None] * self.known
-        most = min(self.longest, lags or self.longest)
-        self.filters = chosen_filters(past / self.spreads, weights, self.order, most, self.pool.effective, self.alike)
+        # A covariate's earlier values belong with the lags, and so they are no part of the static mean.
+        now = attrs.evolve(terms, carried=0).in_time(self.covariates, self.order)
+        static = (Projection(now, self.weights) if terms.carried else projection).coefficients(cleaned)
+        self.static = np.insert(static, [self.covariates.size] * (self.shared.size - now.size), 0.0, axis=0)
+        self.levels, past = self.values - (fitted := now.times(static)), cleaned - fitted
+        responses = (
+            projection.leftover(past - (own := filtered(past, self.filters, self.order))) + own
+            if terms.carried
+            else past
+        )
+        weights, most = self.weights[:, None] * self.known, min(self.longest, lags or self.longest)
+        self.filters = chosen_filters(
+            past, responses, self.spreads, weights, self.order, most, self.pool.effective, self.alike
+        )
         if len(past) > SAMPLED_ROWS and self.longest:
-            # They came from a sample of the rows, and near a random walk the least error in their sum looks like a trend.
+            # They came from a sample of the rows, and near a random walk any error in their sum shows as a trend.
             own = projection.leftover(filtered(past, self.filters, self.order))
             sums = [np.einsum("tj,tj,tj->j", weights, own, each) for each in (past, own)]
             products, squares = np.sum(sums, axis=1, keepdims=True) if self.alike else sums
@@ -123,17 +132,17 @@ class Study:
         rows = thinly(np.flatnonzero(self.weights))
         self._follow(np.where(self.doubtful[rows], np.nan, innovations[rows] - base[rows]), base, wide)
 
-    def _with_the_clock(self) -> Terms:
+    def _with_the_clock(self, first: bool = False) -> Terms:
         terms, levels = self.terms, self.followed.past
         levels = levels / np.maximum(np.sqrt(self.dynamics.variances[1]), self.spreads)
         while True:
             projection = Projection(terms.in_time(self.covariates, self.order), self.weights)
-            if terms is (
-                terms := with_another(
-                    terms, self.scores, projection.leftover(levels), self.order, projection, self.pool
-                )
-            ):
+            more = with_another(
+                terms, self.scores, projection.leftover(levels), self.order, projection, self.pool, first
+            )
+            if more is terms:
                 return terms
+            terms = more
 
     def _link(self) -> None:
         past, projection = self.followed.past, Projection(self.shared, self.weights)

@@ -1,7 +1,7 @@
 """Which row comes before which."""
 
 import itertools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 
 import attrs
 import numpy as np
@@ -89,14 +89,16 @@ class Timeline:
         return np.asarray(np.interp(np.arange(len(times)), np.flatnonzero(known), times[known]))
 
 
-def timelines(origin: Origin) -> Iterator[Timeline]:
-    """The ways in which the rows may follow each other, the likeliest first."""
+def timelines(origin: Origin, adjusted: Collection[str]) -> Iterator[Timeline]:
+    """The ways in which the rows may follow each other, the likeliest first. `adjusted` names the covariates."""
     labels, n = origin.labels, len(origin.positions)
     if not labels:
         yield Timeline()
         return
-    options, ordered = _subjects(labels), False
-    for clock, times in itertools.islice(_clocks(labels), _MOST_TRIED):
+    clocks, ordered = list(itertools.islice(_clocks(labels), _MOST_TRIED)), False
+    repeat = any(clock.is_dated and len(np.unique(times)) < _MOSTLY * n for clock, times in clocks)
+    options = _subjects(labels, [str(name) for name in labels] if repeat else adjusted)
+    for clock, times in clocks:
         if ordered and not clock.is_dated:
             break
         # Where the times repeat, the subjects are what makes them differ.
@@ -117,12 +119,14 @@ def timelines(origin: Origin) -> Iterator[Timeline]:
         yield from (Timeline(subjects=subjects, counted=INDEX not in labels) for subjects in options)
 
 
-def _subjects(labels: Labels) -> list[list[str]]:
-    """An identifier tells series apart, and so does a category whose rows stand together. Any other may."""
+def _subjects(labels: Labels, usable: Collection[str]) -> list[list[str]]:
+    """A category whose rows stand together tells series apart, as does a `usable` identifier. Other usable ones may."""
     found = {str(name): codes for name, codes in categories(labels).items()}
-    sure = [
-        k for k, codes in found.items() if label_name(k) in IDENTIFIERS or (np.diff(codes) != 0).sum() == codes.max()
-    ]
+    together = [name for name, codes in found.items() if np.count_nonzero(np.diff(codes)) == codes.max()]
+    found = {
+        name: codes for name, codes in found.items() if name in together or name.casefold() in map(str.casefold, usable)
+    }
+    sure = [name for name in found if name in together or label_name(name) in IDENTIFIERS]
     others = sorted(found.keys() - set(sure), key=lambda name: (-found[name].max(), name))[:_MOST_TRIED]
     return [sure, *([*sure, name] for name in others), *[[*sure, *others]] * (len(others) > 1)]
 
