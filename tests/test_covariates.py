@@ -63,6 +63,11 @@ def test_categories_are_adjusted_for_by_default(table):
     np.testing.assert_allclose(found.matrix, ew.fit(BY_SITE).matrix, atol=1e-3)
 
 
+def test_a_date_that_is_named_marks_batches():
+    found = ew.fit(BY_SITE.assign(site=pd.to_datetime(SITE, unit="D")), covariates="site")
+    np.testing.assert_allclose(found.matrix, ew.fit(BY_SITE).matrix)
+
+
 def test_each_adjustment_can_be_switched_off():
     plain = ew.fit(BY_SITE, covariates=[])
     assert f_score(plain) < 0.6

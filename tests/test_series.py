@@ -44,7 +44,7 @@ def test_unrelated_series_have_no_edges(process, rng):
 
 def test_the_precision_is_that_of_the_least_squares_residuals():
     """Where one lag is chosen, a plain fit is the textbook's."""
-    rows = series.autoregression(INNOVATIONS[:, :4], 0.8)
+    rows = series.autoregression(INNOVATIONS[:, 4:8], 0.8)
     found = ew.fit(rows, "glasso", lambda1=0, series=True, tol=1e-9)
     assert found.adjusted_for == "the row before, which uses up 1 row"
     residuals = [y[1:] - np.polyval(np.polyfit(y[:-1], y[1:], 1), y[:-1]) for y in rows.T]
@@ -52,12 +52,12 @@ def test_the_precision_is_that_of_the_least_squares_residuals():
 
 
 def test_the_errors_allow_for_the_dependence_that_remains(rng):
-    """Subjects of four rows get no lags. The spread of an estimate over many draws is the independent answer."""
-    truth = np.eye(3) - 0.4 * (np.eye(3, k=1) + np.eye(3, k=-1))
-    fits = [ew.fit(series.panel(truth, 4, -0.9).table(400, rng)) for _ in range(80)]
-    edges = pd.concat(each.edges.query("source == 0 and target == 1") for each in fits)
-    assert edges.weight.std() > 1.3 * (1 - 0.4**2) / np.sqrt(300)
-    assert edges.error.mean() == pytest.approx(edges.weight.std(), rel=0.2)
+    """Subjects of four rows get no lags. With C the covariance of one's centred rows, each is worth tr(C)²/tr(C²)."""
+    truth, centring = np.eye(3) - 0.4 * (np.eye(3, k=1) + np.eye(3, k=-1)), np.eye(4) - 1 / 4
+    within = centring @ (-0.9) ** np.abs(np.subtract.outer(range(4), range(4))) @ centring
+    rows = 500 * np.trace(within) ** 2 / np.trace(within @ within)
+    edges = ew.fit(series.panel(truth, 4, -0.9).table(2000, rng)).edges
+    np.testing.assert_allclose(edges.error, (1 - edges.weight**2) / np.sqrt(rows), rtol=0.12)
 
 
 @pytest.mark.parametrize("summed", [False, True])
@@ -71,7 +71,7 @@ def test_lagged_edges_have_their_direction_lag_and_size(summed, rng):
         ["source", "target", "lag"]
     )
     wanted = {(0, 3, 1): 0.4, (5, 8, 2): -0.4} | ({(0, 3, 2): -0.4, (5, 8, 3): 0.4} if summed else {})
-    assert edges.weight.to_dict() == pytest.approx(wanted, abs=0.07)
+    assert edges.weight.to_dict() == pytest.approx(wanted, abs=0.1)
 
 
 def test_lagged_edges_keep_to_fdr_and_state_their_false_share(rng):

@@ -24,6 +24,7 @@ from edgewright.core.transform import Scale, Transform
 from edgewright.core.weighting import Trust, Weighting
 from edgewright.data.edge_rules import EdgeRules
 from edgewright.data.labels import label_name
+from edgewright.data.limits import check_size
 from edgewright.data.profile import Profile, median_and_spread
 from edgewright.data.samples import Covariance, Data, Origin, Samples, resample
 from edgewright.data.screening import Screening, cube_root_variance
@@ -107,6 +108,7 @@ __all__ = [
     "Transform",
     "Trust",
     "Weighting",
+    "check_size",
     "cost_of",
     "cube_root_variance",
     "effective_sample_size",

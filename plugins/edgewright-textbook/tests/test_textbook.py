@@ -29,7 +29,7 @@ def test_with_the_defaults_other_parts_on_a_spoiled_table(others):
     rows[100, 2] = 99
     fit = ew.fit(rows, **{role: PARTS[role] for role in ("mean", *others)})
     assert pairs(fit.edges[:5]) == CHAIN
-    assert len(fit.edges) <= 6 < len(ew.fit(rows).edges)
+    assert len(fit.edges) <= 6 < len(ew.fit(rows, series=False).edges)
     assert fit.outlier_cells[100, 2]
     np.testing.assert_allclose(fit.extras["coefficients"][0], SLOPES, atol=0.5 / N)
 

@@ -3,15 +3,14 @@
 import math
 from collections.abc import Hashable, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edgewright.core.design import DesignedMean, Findings
+from edgewright.core.design import Findings
 from edgewright.core.loss import PerNode
-from edgewright.core.opening import offsets
 from edgewright.core.point import Point
 from edgewright.core.recipe import Recipe
 from edgewright.core.reweighting import Graph
@@ -22,9 +21,10 @@ from edgewright.data.samples import Data, Samples
 from edgewright.data.table import RowLabels, Table
 from edgewright.errors import NoSolutionError
 from edgewright.estimates.extras import checked_results, labelled
-from edgewright.estimates.matching import Matched, marks_of
+from edgewright.estimates.matching import Matched
 from edgewright.estimates.prediction import Prediction
 from edgewright.estimates.refit import refitted, sufficient_statistics
+from edgewright.estimates.row_means import under_row_means, unused_and_marked
 from edgewright.numerics import kernels
 from edgewright.numerics.arrays import Flags, Floats, Indices, Nodes
 
@@ -103,11 +103,9 @@ class Estimate:
         rows, empty, findings, marks = cells[:, 0], table.empty_rows, None, None
         if isinstance(data, Samples) and isinstance(fitted, Samples) and (design := fitted.origin.design):
             findings = design.findings(moments, getattr(recipe.selector, "fdr", None))
-        if isinstance(data, Samples) and isinstance(fitted, Samples) and findings:
-            rows = np.searchsorted(data.origin.positions, fitted.origin.positions[rows])
-            empty = ~np.isin(np.arange(data.n_samples if empty is None else len(empty)), fitted.origin.positions)
-            marks = np.full(len(empty), -1, np.int16)
-            marks[data.origin.positions] = marks_of(data.with_gaps(0))
+            if findings:
+                rows = np.searchsorted(data.origin.positions, fitted.origin.positions[rows])
+                empty, marks = unused_and_marked(table, data, fitted)
         return cls(
             nodes=list(data.nodes),
             dropped=table.dropped,
@@ -353,21 +351,13 @@ class Estimate:
         under = partial(
             Prediction.of, matched, cells, precision, self._point.model.null_space(len(self.nodes)), self._scale
         )
-        if (mean := self.recipe.mean) is None or (self._findings is None and self._coefficients is None):
+        if (mean := self.recipe.mean) is None or (found := self._findings or self._coefficients) is None:
             return under(self._location)
         origin = matched.origin((*self._row_labels, *self._covariates), len(self.sample_weights), self._marks)
-        scaled, units = self._scale.forward(matched.values), self._scale.divisors
+        scaled = self._scale.forward(matched.values)
         gaps = np.isnan(scaled) | (False if cells is None else cells)
         rows = Samples(np.where(gaps, self._location, scaled), tuple(self.nodes), origin, gaps)
-        if not isinstance(mean, DesignedMean) or self._findings is None:
-            return under(self._location + offsets(mean, rows, cast(Floats, self._coefficients)))
-        rows, surprises = attrs.evolve(rows, values=rows.values * units), None
-        # Once the rest of its row has filled a gap, it says more of the rows that follow.
-        for _ in range(1 + gaps.any()):
-            forecast = mean.forecast(self._findings, rows, surprises)
-            prediction = under(forecast.means / units, forecast.unsure, forecast.spreads)
-            surprises = prediction.residuals * units
-        return prediction
+        return under_row_means(under, mean, found, rows, self._location, self._scale.divisors)
 
     def _with_empty_rows(self, values: NDArray[Any]) -> NDArray[Any]:
         if self._empty_rows is None:

@@ -68,11 +68,7 @@ def of_covariates(setup: Setup, first: Static | None) -> Samples:
 
 def of_series(setup: Setup, timeline: Timeline) -> Samples:
     preview, given, order, values, field = setup.preview, setup.given, setup.order, setup.values, None
-    # A value that is mostly carried forward is as good as discrete: its few changes are no outliers.
-    changes = np.diff(values, axis=0)[order.age[1:] > 0]
-    sticky = (
-        2 * np.count_nonzero(changes == 0, axis=0) > np.count_nonzero(~np.isnan(changes), axis=0)
-    ) & ~given.profile.discrete
+    sticky = _sticky(values, order) & ~given.profile.discrete
     if alike := preview.model.ignores_level:
         values = without_level(values, field := field_of(values))
     terms = attrs.evolve(setup.terms, span=float(order.times.max()) or 1.0)
@@ -83,12 +79,8 @@ def of_series(setup: Setup, timeline: Timeline) -> Samples:
             "If their graphs may differ too, fit them as groups."
         )
 
-    # A suspect row or cell stays, for the weighting to judge.
-    followed, back = study.followed, np.argsort(order.rows)
-    suspect_rows = followed.suspect.mean(axis=1) > 1 / 2
-    kept = (study.doubtful.mean(axis=1) <= 1 / 2) | (suspect_rows & (order.age > 0))
-    kept &= np.bincount(study.shared.codes, kept)[study.shared.codes] > 1
-    unknown, places = study.doubtful & ~followed.suspect & ~suspect_rows[:, None], back[kept[back]]
+    followed, back, (kept, unknown) = study.followed, np.argsort(order.rows), _of_use(study)
+    places = back[kept[back]]
     if (lost := (study.seen & ~unknown)[kept].sum(axis=0) < _FEWEST_FREE).any():
         return without(preview, lost, "have too few values with a past")
 
@@ -113,6 +105,20 @@ def of_series(setup: Setup, timeline: Timeline) -> Samples:
         ),
     )
     return _designed(preview, given.rows(kept[back], unknown[back]), design)
+
+
+def _sticky(values: Floats, order: Order) -> Flags:
+    """A value that is mostly carried forward is as good as discrete: its few changes are no outliers."""
+    changes = np.diff(values, axis=0)[order.age[1:] > 0]
+    return np.asarray(2 * np.count_nonzero(changes == 0, axis=0) > np.count_nonzero(~np.isnan(changes), axis=0))
+
+
+def _of_use(study: Study) -> tuple[Flags, Flags]:
+    """The rows to keep, and the cells that count as missing. Suspect ones stay, for the weighting to judge."""
+    suspect_rows = (suspect := study.followed.suspect).mean(axis=1) > 1 / 2
+    kept = (study.doubtful.mean(axis=1) <= 1 / 2) | (suspect_rows & (study.order.age > 0))
+    kept &= np.bincount(study.shared.codes, kept)[study.shared.codes] > 1
+    return kept, study.doubtful & ~suspect & ~suspect_rows[:, None]
 
 
 def _determined(design: Regression, study: Study, values: Floats, places: Indices) -> Flags:
@@ -147,12 +153,8 @@ def _designed(preview: Preview, samples: Samples, design: Regression) -> Samples
     if samples.gaps is not None:
         # A cell that is alone in its level would be fitted exactly.
         counts = design.shared.members() @ (1.0 - samples.gaps)
-        free = (
-            np.maximum(counts - 1, 0).sum(axis=0)
-            - (1 - design.free) * samples.n_samples
-            + len(np.unique(design.shared.codes))
-        )
-        if (lost := free < _FEWEST_FREE).any():
+        others = (1 - design.free) * samples.n_samples - len(np.unique(design.shared.codes))
+        if (lost := np.maximum(counts - 1, 0).sum(axis=0) - others < _FEWEST_FREE).any():
             return without(preview, lost, "have too few values for what is adjusted for")
         samples = samples.rows(np.ones(samples.n_samples, bool), counts[design.shared.codes] == 1)
     return attrs.evolve(samples, origin=attrs.evolve(samples.origin, design=design, clusters=_clusters(design)))

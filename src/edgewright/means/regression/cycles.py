@@ -79,7 +79,9 @@ def with_another(
         return float(pool.excess(np.array(squares), basis.shape[1], tries).max())
 
     most = len(scores) // _ROWS_PER_TERM
-    degrees = range(terms.degree + 1, min(terms.degree + 2, _HIGHEST_DEGREE, max(most, 1)) + 1)
+    # A slow wave shows in a high degree alone.
+    highest = min(_HIGHEST_DEGREE, max(most, 1))
+    degrees = sorted(k for k in {terms.degree + 1, terms.degree + 2, highest} if terms.degree < k <= highest)
     for degree in degrees:
         found = excess(terms.trend(order.times, degree)[:, terms.degree :], len(degrees))
         options.append((found, attrs.evolve(terms, degree=degree)))

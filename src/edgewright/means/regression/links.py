@@ -51,7 +51,7 @@ class Links:
     def reported(self, fdr: float | None) -> Indices:
         """Those of the best expected F-score, less the least probable until the bound holds."""
         scores = expected_f_scores(np.sort(self.probability)[::-1], max(self.expected, self.probability.sum()))
-        kept = self.probability >= scores.max(initial=0.0) / 2
+        kept = self.probability >= max(scores.max(initial=0.0) / 2, _LEAST_PROBABILITY)
         return np.flatnonzero(within_fdr(fdr or _FDR, self.probability, kept, np.zeros_like(kept)))
 
 
@@ -151,7 +151,9 @@ def find_links(regressors: Floats, responses: Floats, dof: Floats, reversions: F
             found, number = _probabilities(scores[:, columns], entered)
             probability[:, columns][entered], expected = found * shares[:, columns][entered], expected + number
 
-    ends, places = np.nonzero(probability >= _LEAST_PROBABILITY)
+    # One source's lags can lean on each other, so they stay or go together.
+    likely = np.tile((probability >= _LEAST_PROBABILITY).reshape(p, -1, p).any(axis=1), blocks - 1)
+    ends, places = np.nonzero(likely & (shares > 0))
     slopes, changes = np.empty(len(places)), np.zeros((blocks, p))
     for j in np.unique(ends):
         found = targets[j].slopes([*range(j, blocks * p, p), *places[ends == j]])

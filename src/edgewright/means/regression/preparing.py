@@ -4,18 +4,21 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from edgewright.extend import Flags, InputError, Mean, Preview, Samples, Scale, listing
+from edgewright.extend import Flags, InputError, Mean, Preview, Samples, Scale, check_size, listing
 from edgewright.means.intercept import Intercept
 from edgewright.means.regression.building import Setup, of_covariates, of_series, without
 from edgewright.means.regression.check import FEWEST_ROWS, Residuals, timeline_of
 from edgewright.means.regression.coding import Covariate, beside_the_first, chosen
 from edgewright.means.regression.curves import needed_curves
+from edgewright.means.regression.links import MOST_LAGS
 from edgewright.means.regression.static import determined, static_fit
 from edgewright.means.regression.terms import Terms
 from edgewright.means.regression.timeline import Order
 
 #: In a series, a category of up to this many levels that changes from row to row takes columns, which can be lagged.
 _MOST_LAGGED_LEVELS = 60
+#: The further copies of the table that a fit holds at its peak, as measured.
+_COVARIATE_COPIES, _SERIES_COPIES = 11, 20
 
 
 def prepare(preview: Preview, names: tuple[Hashable, ...] | None, also: Mean, series: bool | None) -> Samples:
@@ -23,6 +26,7 @@ def prepare(preview: Preview, names: tuple[Hashable, ...] | None, also: Mean, se
     given, alike, first = preview.given, preview.model.ignores_level, None
     covariates = chosen(given.origin.labels, names, given.n_samples, preview.notes)
     if covariates or also != Intercept():
+        check_size(given.n_samples, len(given.nodes), arrays=0, copies=_COVARIATE_COPIES)
         given = given.rows(_usable_rows(given, terms := _terms(covariates, given), preview.notes))
         shared = terms.of_labels(given, also)
         first = static_fit(
@@ -61,6 +65,7 @@ def prepare(preview: Preview, names: tuple[Hashable, ...] | None, also: Mean, se
     curves = needed_curves(given, preview.scale, shared, order)
     setup = Setup(preview, given, curves, covariates, terms, shared, order)
     if timeline:
+        check_size(given.n_samples, len(given.nodes), arrays=(MOST_LAGS + 1) ** 2, copies=_SERIES_COPIES)
         return of_series(setup, timeline)
     return of_covariates(setup, first if len(curves) == len(preview.scale.curves) else None)
 

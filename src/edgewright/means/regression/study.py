@@ -36,7 +36,11 @@ _LEAST_HELD = 0.1
 
 
 class Study:
-    """All arrays are in the order of time. The values are the shared regressors' `static` part plus the `levels`."""
+    """All arrays are in the order of time. The values are the shared regressors' `static` part plus the `levels`.
+
+    A cell is `doubtful` if its past is too unsure, and `known` if it is seen and neither that nor suspect. The `scores`
+    are the known cells' standardised innovations, and 0 elsewhere.
+    """
 
     def __init__(
         self,
@@ -70,17 +74,15 @@ class Study:
 
     def _follow(self, innovations: Floats, base: Floats, wide: Floats) -> None:
         """Pass along the rows, with the cut-offs that some innovations suggest, and see which cells are of use."""
-        self.spreads, tested = spreads_of(innovations, self.discrete), ~self.discrete & self.robust
-        self.spreads = np.maximum(self.spreads, self._least)
+        self.spreads = np.maximum(spreads_of(innovations, self.discrete), self._least)
+        tested = ~self.discrete & self.robust
         sizes = row_sizes(innovations[:, tested] / self.spreads[tested])
         self.dynamics = Dynamics(
             self.filters, self.links.ends, self.links.slopes, np.array([self.spreads, wide]) ** 2,
             np.where(tested, FAR, np.inf), row_cutoff(sizes, int(tested.sum())),
         )  # fmt: skip
         self.followed = followed = self.dynamics.follow(self.levels, base, self.order)
-        self.scores = self.levels - followed.means
-        sound = self.seen & ~followed.suspect
-        self.scores /= self.spreads
+        self.scores, sound = (self.levels - followed.means) / self.spreads, self.seen & ~followed.suspect
         clear = thinly(sound) & (thinly(followed.doubt) < _MOST_DOUBT)
         self.tolerance = _tolerance(np.where(clear, thinly(self.scores), 0.0), thinly(followed.doubt), len(sound))
         self.doubtful = followed.doubt > self.tolerance
@@ -104,22 +106,24 @@ class Study:
         static = (Projection(now, self.weights) if terms.carried else projection).coefficients(cleaned)
         self.static = np.insert(static, [self.covariates.size] * (self.shared.size - now.size), 0.0, axis=0)
         self.levels, past = self.values - (fitted := now.times(static)), cleaned - fitted
-        responses = (
-            projection.leftover(past - (own := filtered(past, self.filters, self.order))) + own
-            if terms.carried
-            else past
-        )
-        weights, most = self.weights[:, None] * self.known, min(self.longest, lags or self.longest)
-        self.filters = chosen_filters(
+        self.filters = self._chosen(past, projection, min(self.longest, lags or self.longest))
+        self._refit(past, projection)
+
+    def _chosen(self, past: Floats, projection: Projection, most: int) -> Floats:
+        responses, weights = past, self.weights[:, None] * self.known
+        if self.terms.carried:
+            own = filtered(past, self.filters, self.order)
+            responses = projection.leftover(past - own) + own
+        filters = chosen_filters(
             past, responses, self.spreads, weights, self.order, most, self.pool.effective, self.alike
         )
-        if len(past) > SAMPLED_ROWS and self.longest:
-            # They came from a sample of the rows, and near a random walk any error in their sum shows as a trend.
-            own = projection.leftover(filtered(past, self.filters, self.order))
-            sums = [np.einsum("tj,tj,tj->j", weights, own, each) for each in (past, own)]
-            products, squares = np.sum(sums, axis=1, keepdims=True) if self.alike else sums
-            self.filters = self.filters * products / np.maximum(squares, np.finfo(float).tiny)
-        self._refit(past, projection)
+        if len(past) <= SAMPLED_ROWS or not most:
+            return filters
+        # They came from a sample of the rows, and near a random walk any error in their sum shows as a trend.
+        own = projection.leftover(filtered(past, filters, self.order))
+        sums = [np.einsum("tj,tj,tj->j", weights, own, each) for each in (past, own)]
+        products, squares = np.sum(sums, axis=1, keepdims=True) if self.alike else sums
+        return np.asarray(filters * products / np.maximum(squares, np.finfo(float).tiny))
 
     def _refit(self, past: Floats, projection: Projection) -> None:
         innovations = self.levels - filtered(past, self.filters, self.order)
@@ -145,9 +149,12 @@ class Study:
             terms = more
 
     def _link(self) -> None:
-        past, projection = self.followed.past, Projection(self.shared, self.weights)
-        lags, stride = min(MOST_LAGS, self.longest), slice(None, None, len(past) // _LINK_ROWS + 1)
-        scaled, roots = past / self.spreads, np.sqrt(self.weights[stride, None])
+        past, lags = self.followed.past, min(MOST_LAGS, self.longest)
+        weights, stride = self.weights * (self.order.age >= lags), slice(None, None, len(past) // _LINK_ROWS + 1)
+        if np.count_nonzero(weights) <= self.shared.size:
+            return
+        projection = Projection(self.shared, weights)
+        scaled, roots = past / self.spreads, np.sqrt(weights[stride, None])
         # A filter within the tested lags would only repeat them.
         longer = self.filters * self.filters[lags:].any(axis=0)
         blocks = (
@@ -155,10 +162,10 @@ class Study:
             for k in range(lags + 1)
         )
         regressors = np.hstack([roots * projection.leftover(each)[stride] for each in blocks])
-        share = 1 - self.shared.n_levels / np.count_nonzero(self.weights)
-        dof = share * np.count_nonzero(self.known[stride], axis=0) - projection.rank
+        share = 1 - self.shared.n_levels / np.count_nonzero(weights)
+        dof = share * np.count_nonzero(self.known[stride] & (roots > 0), axis=0) - projection.rank
         # A cell of no use has a score of 0, which dilutes a slope and leaves its test as it is.
-        held = np.maximum(self.weights @ self.known / self.weights.sum(), _LEAST_HELD)
+        held = np.maximum(weights @ self.known / weights.sum(), _LEAST_HELD)
         reversions = len(past) / self.shared.n_levels * (1 - self.filters.sum(axis=0))
         links, changes = find_links(
             regressors, roots * projection.leftover(self.scores)[stride] / held, dof / held, reversions
