@@ -230,7 +230,7 @@ def test_subjects_may_take_turns(dated):
 
 def test_a_category_that_changes_with_every_row_splits_no_series(rng):
     effects = 3 * rng.standard_normal((7, NODES))
-    found = ew.fit((FRAME + effects[DAYS.dayofweek]).assign(date=DAYS, weekday=DAYS.day_name()))
+    found = ew.fit((FRAME + effects[DAYS.day_of_week]).assign(date=DAYS, weekday=DAYS.day_name()))
     assert "within" not in found.adjusted_for
     assert f_score(found) >= 0.93
 
@@ -338,7 +338,7 @@ def test_a_stored_series_still_opens():
     assert found.lagged_edges.iloc[0, :3].tolist() == ["a", "d", 1]
     table = pd.DataFrame(np.sin(np.arange(12).reshape(3, 4)), columns=list("abcd"))
     table = table.assign(subject="x", dose=[0.0, 1.0, 2.0], date=pd.date_range("2024-06-01", periods=3))
-    np.testing.assert_allclose(found.score(table), [-10.81098, -13.99056, -14.55667], atol=1e-4)
+    np.testing.assert_allclose(found.score(table), [-11.10972, -13.41654, -20.3978], atol=1e-4)
 
 
 def test_a_study_compares_methods_on_series_and_subjects():
@@ -366,3 +366,69 @@ def test_a_covariance_is_no_series():
     with pytest.raises(ew.SettingError, match="needs the rows"):
         ew.fit_covariance(FRAME.cov(), ROWS, series=True)
     assert ew.fit_covariance(FRAME.cov(), ROWS, series=False).converged
+
+
+def diary(rng, missed=0.2):
+    """20 people, 5 days of 6 beeps."""
+    table = series.panel(TRUTH, 30, 0.5).table(600, rng).reset_index().rename(columns={"subject": "person"})
+    table = table.assign(
+        day=np.arange(600) // 6 % 5 + 1, beep=np.arange(600) % 6 + 1, sex=np.where(table.person % 2, "f", "m")
+    )
+    table.attrs.clear()
+    return table[rng.random(600) >= missed].reset_index(drop=True).rename(columns=str)
+
+
+@pytest.mark.parametrize("missed", [0, 0.2])
+def test_a_diary_s_people_days_and_beeps_are_no_nodes(missed, rng, tmp_path, command):
+    table = diary(rng, missed)
+    found = ew.fit(table)
+    assert (len(found.nodes), found.adjusted_for.count("'person'")) == (NODES, 2)
+    assert f_score(found) >= 0.9
+    np.testing.assert_array_equal(ew.GraphLearner().fit(table).result_.matrix, found.matrix)
+    table.to_csv(tmp_path / "diary.csv", index=False)
+    assert command("fit", tmp_path / "diary.csv", "--columns", "?,1?", "--out", tmp_path / "out")[0] == 0
+    np.testing.assert_allclose(ew.load(tmp_path / "out").matrix, found.matrix, atol=1e-6)
+
+
+def test_a_counter_under_any_name_does_no_harm(rng):
+    with pytest.warns(UserWarning, match="'k' are determined by the time"):
+        assert f_score(ew.fit(diary(rng, 0).drop(columns="day").rename(columns={"beep": "k"}))) >= 0.9
+
+
+def test_new_rows_may_come_in_any_order():
+    table = FRAME.assign(date=DAYS)
+    found = ew.fit(table[:400])
+    np.testing.assert_allclose(found.score(table.iloc[SHUFFLE]), found.score(table)[SHUFFLE])
+
+
+def test_a_long_panel_runs_along_its_years(tmp_path):
+    wide = FRAME.assign(country=np.repeat(list("abcdefghij"), 50), year=np.tile(range(1970, 2020), 10))
+    wide.melt(["year", "country"]).to_csv(tmp_path / "long.csv", index=False)
+    found = ew.fit(ew.read(tmp_path / "long.csv", long="year,country,variable,value"))
+    assert "by 'year' within each 'country'" in found.adjusted_for
+
+
+def test_log_returns_follow_the_dates(tmp_path):
+    prices = np.exp(FRAME.iloc[:, :3] / 10).add_prefix("p")
+    prices.assign(date=DAYS.strftime("%m/%d/%Y"))[::-1].to_csv(tmp_path / "prices.csv", index=False)
+    np.testing.assert_allclose(
+        ew.read(tmp_path / "prices.csv", log_returns=True), np.log(prices).diff()[:0:-1], atol=1e-12
+    )
+    prices.assign(year=np.tile(range(1970, 2020), 10)).to_csv(tmp_path / "panel.csv", index=False)
+    with pytest.raises(ew.InputError, match="from one series into another"):
+        ew.read(tmp_path / "panel.csv", log_returns=True)
+
+
+def test_office_hours_are_one_weekly_pattern(rng):
+    hours = pd.date_range("2024-01-01", periods=2400, freq="h")
+    at_work = ((hours.day_of_week < 5) & (hours.hour >= 8) & (hours.hour < 18))[:, None]
+    found = ew.fit(series.autoregression(rng.standard_normal((2400, 10)), 0.6) + at_work * rng.uniform(2, 6, 10))
+    assert (found.n_edges, "cycles of 168 steps" in found.adjusted_for) == (0, True)
+
+
+def test_a_frozen_logger_makes_no_edges(rng):
+    rows = series.autoregression(rng.standard_normal((2000, 8)), 0.8) + 9 * np.sin(np.arange(2000) / 4)[:, None]
+    rows[900:1100] = rows[899]
+    found = ew.fit(rows)
+    assert found.n_edges + len(found.lagged_edges) <= 1
+    assert found.outlier_rows[900:1100].all()

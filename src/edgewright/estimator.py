@@ -12,7 +12,7 @@ except ImportError as error:
     raise ImportError("GraphLearner needs scikit-learn 1.6 or later: pip install scikit-learn") from error
 
 from edgewright.api import fit
-from edgewright.data.labels import ALL_NODES
+from edgewright.data.labels import ALL_NODES, IDENTIFIERS, label_name
 from edgewright.data.numbers import numbers, without_polars
 from edgewright.numerics.arrays import Floats, padded
 from edgewright.recipes.composing import COMMON_SETTINGS, Method, compose, nested_settings
@@ -182,7 +182,9 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
             else pd.DataFrame(values, getattr(frame, "index", None) if hasattr(frame, "iloc") else None, copy=False)
         )
         table.columns = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        table.attrs = {ALL_NODES: True}
+        # Plain numbers are all features, as scikit-learn has it, unless one of them names the subjects.
+        plain = not labelled and not any(label_name(name) in IDENTIFIERS for name in table.columns)
+        table.attrs = {ALL_NODES: plain or getattr(frame, "attrs", {}).get(ALL_NODES)}
         return table
 
 

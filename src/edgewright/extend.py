@@ -23,7 +23,7 @@ from edgewright.core.solver import Solver, refusal_of
 from edgewright.core.transform import Scale, Transform
 from edgewright.core.weighting import Trust, Weighting
 from edgewright.data.edge_rules import EdgeRules
-from edgewright.data.labels import label_name
+from edgewright.data.labels import IDENTIFIERS, label_name
 from edgewright.data.limits import check_size
 from edgewright.data.profile import Profile, median_and_spread
 from edgewright.data.samples import Covariance, Data, Origin, Samples, resample
@@ -50,6 +50,7 @@ from edgewright.settings import Chosen, fields_of, is_tunable, setting
 
 __all__ = [
     "CLEAR_PROBABILITY",
+    "IDENTIFIERS",
     "LEAST_LOG_RATIO",
     "NORMAL_MAD",
     "ROUGH_TOL",

@@ -69,6 +69,8 @@ class Design(ABC):
     opening: Floats
     #: Each row less its offsets is divided by this, so that all spread alike however much their own mean took.
     spreads: Floats
+    #: The rows that are outliers, though their residuals no longer show it.
+    rejected: Flags
     #: The columns whose residuals are discrete, though their values are not.
     discrete: Flags
 
@@ -95,6 +97,7 @@ class Design(ABC):
             units=self.units[columns],
             opening=self.opening[:, columns],
             spreads=self.spreads[rows],
+            rejected=self.rejected[rows],
             discrete=self.discrete[columns],
         )
 

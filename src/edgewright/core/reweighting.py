@@ -75,7 +75,7 @@ class Reweighting:
             self._flagging.record(cells := checked_cells(plan.weighting, evidence), evidence.cells)
             evidence = attrs.evolve(evidence, cells=cells)
         self._state = evidence, checked_trust(plan.weighting, evidence)
-        trust, spreads = self._state[1].of_survey(samples.origin), spreads_of(samples)
+        trust, spreads = self._state[1].given(samples.origin), spreads_of(samples)
         coefficients, shift = self.used.coefficients, np.zeros(1)
         if coefficients is not None:
             completed = spreads * evidence.completed() + (before := samples.values - spreads * evidence.samples.values)
@@ -116,7 +116,7 @@ class Reweighting:
             moments = attrs.evolve(moments, location=self.used.location, coefficients=self.used.coefficients)
         if isinstance(samples := self.data, Samples):
             evidence, trust = self._state or (Evidence(samples, moments.location), Trust(np.ones(samples.n_samples)))
-            trust = trust.of_survey(samples.origin)
+            trust = trust.given(samples.origin)
             observed = evidence.information_shares(trust.shares) if self.plan.scatter.fills_cells else 1.0
             information = self._information(evidence, trust, moments) * observed / samples.origin.copies
             if design := samples.origin.design:

@@ -36,10 +36,10 @@ class Trust:
         presence = self.weights if self.presence is None else self.presence
         return np.asarray(presence / presence.sum())
 
-    def of_survey(self, origin: Origin) -> "Trust":
-        """Times the weights that the user brings."""
-        presence = None if self.presence is None else origin.weighted(self.presence)
-        return Trust(origin.weighted(self.weights), self.factor, presence)
+    def given(self, origin: Origin) -> "Trust":
+        """Times the weights that the user brings, and without the rows that a design rejects."""
+        kept = origin.weighted(1.0 - origin.design.rejected if origin.design else np.ones(len(self.weights)))
+        return Trust(self.weights * kept, self.factor, None if self.presence is None else self.presence * kept)
 
     @classmethod
     def equal(cls, samples: Samples) -> "Trust":

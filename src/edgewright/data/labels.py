@@ -18,22 +18,28 @@ _NAMES = {
     "index": r"|unnamed \d+|row ?names?",
     "identifier": rf".+ id|id .+|({_UNITS}) ?(id|no|nr|number)|([uep]|hh)id|seqn|mrn"
     "|sample|subj(ect)?|participant|patient|respondent",
-    # These are also Idaho, nitric oxide, an outcome and a price.
-    "short": r"id|no|case|index|row|mouse|animal",
+    # These are also Idaho, nitric oxide, an outcome, a price and other amounts.
+    "short": r"id|no|case|index|row|mouse|animal"
+    "|person|user|couple|dyad|family|household|student|site|clinic|school|batch",
     "stamp": rf"(date|date ?time|time ?stamp){_SECONDS}",
     # These are also durations.
     "elapsed": rf"elapsed( time)?{_SECONDS}",
     "time": rf"(time|month|week|day|hour){_SECONDS}",
     "year": "year",
+    "counter": r"(beep|trial|wave|visit|session|occasion|round|time ?point|day|week) ?(no|nr|number)?",
     "text": r"name|country|gene|probe",
 }
-TIMES = "stamp", "elapsed", "time", "year"
+#: The kinds of name under which whole numbers may stand for subjects, and for times.
+IDENTIFIERS = "identifier", "short"
+TIMES = "stamp", "elapsed", "time", "year", "counter"
 _ANY_NAME = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _NAMES.items()))
 _DATE_FORMATS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 #: The share of its steps that a counter or a clock takes evenly. Rows that were dropped leave holes.
 _EVEN = 0.8
 #: Fewer rows than this rise, or differ, by chance.
 _FEWEST_ROWS = 10
+#: The standard errors of a fair coin by which a counter's rises outnumber its falls.
+_SURE = 3
 #: Seconds since 1970 reached this in 2001.
 _EPOCH = 1e9
 #: A clock's steps differ by at most a quarter, in at least three of a working week's five. Months differ by a tenth.
@@ -111,6 +117,8 @@ def _judged(column: Floats, kind: str | None, first: bool, among_peers: bool) ->
     ):
         return True, False
     if kind in TIMES:
+        if whole and _starts_again(steps):
+            return True, False
         dated = column.min() >= _EPOCH or (whole and kind in ("year", "stamp"))
         is_label = dated or (_ticks(column) and (first or enough)) or (ordered and kind in ("stamp", "elapsed"))
         return is_label, not is_label and ordered and enough
@@ -133,6 +141,12 @@ def _judged(column: Floats, kind: str | None, first: bool, among_peers: bool) ->
     if kind == "identifier" or shuffled_counter:
         return True, not identifies
     return identifies and not among_peers, identifies if among_peers else identifies != (first or rising)
+
+
+def _starts_again(steps: Floats) -> bool:
+    """Whether a column counts up and falls back, again and again, as a diary's beeps do. An amount falls as often."""
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(falls and rises - falls > _SURE * np.sqrt(rises + falls) and np.median(steps[steps > 0]) == 1)
 
 
 def _ticks(column: Floats, exactly: bool = False) -> bool:

@@ -35,6 +35,8 @@ def times_in(name: Hashable, labels: NDArray[Any], day_first: bool = False) -> F
     if not len(distinct):
         return None
     first = str(distinct[0]).strip()
+    if label_name(name) in TIMES and first.isdecimal() and isinstance(distinct[0], str):
+        return times_in(name, np.append(pd.to_numeric(distinct, errors="coerce"), np.nan)[codes])
     if isinstance(distinct[0], pd.Period):
         found: Any = pd.PeriodIndex(distinct).to_timestamp()
     elif _TIME_OF_DAY.fullmatch(first):

@@ -5,9 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from edgewright.data.table import row_labels
+from edgewright.data.times import times_in
 from edgewright.data.words import name_cell
 from edgewright.errors import InputError
 from edgewright.io.options import Options
+from edgewright.means.regression.timeline import clocks_in
+from edgewright.numerics.arrays import Floats
 
 
 def logarithms(
@@ -24,12 +28,29 @@ def logarithms(
     if options.log:
         return logs
     keys = np.zeros(len(logs)) if groups is None else pd.factorize(groups)[0]
-    return logs.groupby(keys).diff()[pd.Series(keys).duplicated().to_numpy()]
+    order = np.argsort(_times(table, keys), kind="stable")
+    follows = pd.Series(keys[order]).duplicated().to_numpy()
+    return logs.iloc[order].groupby(keys[order]).diff()[follows].iloc[np.argsort(order[follows])]
+
+
+def _times(table: pd.DataFrame, groups: Any) -> Floats:
+    """The first label that gives each of a group's rows a time of its own, or else their places."""
+    for _, times in clocks_in(dict(row_labels(table, [])[1:])):
+        if not pd.DataFrame({"group": groups, "time": times}).duplicated().any():
+            return times
+    return np.arange(len(table), dtype=float)
 
 
 def refuse_repeated_dates(labels: pd.DataFrame, groups: "pd.Series[Any] | None") -> None:
     for name, column in labels.items():
-        if column.head(20).astype(str).str.match(r"\d{1,4}[-/.]\d|\d{8}").all():
+        # A year or a day that only repeats may date one series. One that starts again dates several.
+        restarts = (
+            (times := times_in(name, column.to_numpy())) is not None
+            and column.dtype.kind in "iuf"
+            and (np.diff(times) < 0).any()
+            and (np.diff(times) > 0).any()
+        )
+        if restarts or column.head(20).astype(str).str.match(r"\d{1,4}[-/.]\d|\d{8}").all():
             repeats = pd.concat([column, *([] if groups is None else [groups])], axis=1).duplicated()
             if repeats.mean() > 0.1:
                 raise InputError(

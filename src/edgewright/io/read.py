@@ -162,7 +162,7 @@ class _Reader:
         table, places = self._numbers(cells, wanted)
         # Columns that were not asked for can still label the rows.
         others = set(chosen(names, Options(drop=options.drop), [])) - {*wanted, *grouping} if options.columns else set()
-        labels = cells[sorted([*places, *(k for k in others if cells[k].dtype.kind not in "biuf")])]
+        labels = cells[sorted([*places, *(k for k in others if _labels_rows(cells[k], names[k]))])]
         labels, groups = labels.rename(columns=names.__getitem__), cells[grouping[0]] if grouping else None
         if numbers := [names[k] for k in aside if names[k] in table]:
             labels, table = labels.join(table[numbers]), table.drop(columns=numbers)
@@ -247,6 +247,13 @@ class _Reader:
             with contextlib.suppress(ValueError):
                 values = np.where(values == float(gap.replace(",", ".")), np.nan, values)
         return values, labels
+
+
+def _labels_rows(column: "pd.Series[Any]", name: str) -> bool:
+    if column.dtype.kind not in "biuf":
+        return True
+    verdicts = numeric_labels(column.to_numpy(float, na_value=np.nan)[:, None], [name]) if label_name(name) else []
+    return any(each.is_label and not each.doubtful for each in verdicts)
 
 
 def _names_the_nodes(values: Any, heading: str) -> bool:

@@ -30,7 +30,7 @@ def facts(fit: "Estimate") -> dict[str, str]:
         lines = {"Graph": lines["Graph"], "Adjusted": f"for {fit.adjusted_for}"} | lines
     if len(chances := fit.lagged_arrays[-1]):
         lines["Lagged"] = (
-            f"{len(chances)} edges from earlier rows; about {1 - chances.mean():.0%} are expected to be false"
+            f"{len(chances)} from earlier rows, of which {1 - chances.mean():.0%} are expected to be false"
         )
     if fit.converged is None:
         lines = {name: lines[name] for name in ("Graph", "Model", "Scale")} | {"Fitted by": describe(recipe.selector)}
@@ -54,7 +54,9 @@ def facts(fit: "Estimate") -> dict[str, str]:
     if fit.label_columns:
         lines["Labels"] = f"{listing(fit.label_columns, 20)}, not used as nodes"
     if fit.dropped:
-        lines["Left out"] = f"the empty or constant columns {listing(fit.dropped, 20)}"
+        lines["Left out"] = f"the empty or constant columns {listing(fit.dropped, 20)}" + ", once adjusted" * bool(
+            fit.adjusted_for
+        )
     if fit.extras:
         lines["Extras"] = listing(fit.extras)
     if fit.converged is None:

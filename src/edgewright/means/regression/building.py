@@ -96,6 +96,7 @@ def of_series(setup: Setup, timeline: Timeline) -> Samples:
     design = attrs.evolve(
         design,
         opening=design.fit(cleaned[places], study.weights[places]),
+        rejected=~study.moving[places] & preview.robust & (study.moving.mean() > 1 / 2),
         discrete=sticky,
         ticks=(np.arange(len(kept)) + reach * np.cumsum(order.age == 0))[places],
         reach=reach,
@@ -126,10 +127,12 @@ def _determined(design: Regression, study: Study, values: Floats, places: Indice
     changes = spreads_of(np.diff(values, axis=0), study.discrete)
     found = study.spreads < _SUSPECT * changes
     for column in np.flatnonzero(found & (study.spreads > _DETERMINED * changes)):
-        known = study.known[places, column] & (study.followed.doubt[places, column] == 0)
+        known = study.known[places, column] & (study.followed.doubt[places, column] <= _DETERMINED)
         left = (values[places] - design.offsets(design.fit(values[places], 1.0 * known)))[known, column]
-        found[column] = known.any() and np.median(np.abs(left)) < _DETERMINED * changes[column]
-    return np.asarray(found & ~study.discrete)
+        found[column] = (
+            known.any() and spreads_of(left[:, None], study.discrete[[column]])[0] < _DETERMINED * changes[column]
+        )
+    return np.asarray(found)
 
 
 def _regression(setup: Setup, shared: Shared, own: Floats, targets: Indices) -> Regression:
@@ -144,9 +147,18 @@ def _regression(setup: Setup, shared: Shared, own: Floats, targets: Indices) -> 
     # The published methods take the residuals as they are.
     spreads = np.sqrt((1 - 1 / shared.sizes) * (1 - others / within)) if setup.preview.robust else np.ones(n)
     return Regression(
-        curves=setup.curves, units=np.ones(p), opening=np.empty((0, p)), spreads=spreads, discrete=np.zeros(p, bool),
-        shared=shared, own=own, targets=targets, alike=alike, free=(within - others + 1) / n,
-    )  # fmt: skip
+        curves=setup.curves,
+        units=np.ones(p),
+        opening=np.empty((0, p)),
+        spreads=spreads,
+        rejected=np.zeros(n, bool),
+        discrete=np.zeros(p, bool),
+        shared=shared,
+        own=own,
+        targets=targets,
+        alike=alike,
+        free=(within - others + 1) / n,
+    )
 
 
 def _designed(preview: Preview, samples: Samples, design: Regression) -> Samples:

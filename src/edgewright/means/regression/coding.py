@@ -7,11 +7,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edgewright.extend import Floats, Indices, InputError, label_name, listing, times_in
+from edgewright.extend import IDENTIFIERS, Floats, Indices, InputError, label_name, listing, times_in
 
 Labels = Mapping[Hashable, NDArray[Any]]
-#: The kinds of name under which whole numbers stand for subjects.
-IDENTIFIERS = "identifier", "short"
 #: Beside the category with the most levels, the others take a column for each level. These are the most such columns,
 #: and the most cells in them, which take 1.6 GB.
 _MOST_COLUMNS, _MOST_CELLS = 2000, 2e8

@@ -11,7 +11,7 @@ import numpy as np
 from edgewright.extend import Floats
 from edgewright.means.regression.scores import Pool
 from edgewright.means.regression.shared import Projection
-from edgewright.means.regression.terms import Terms, waves
+from edgewright.means.regression.terms import Terms, phases, waves
 from edgewright.means.regression.timeline import Order
 
 #: The most sine waves, which suffice for a daily and a weekly pattern, and the most steps. Each needs this many rows.
@@ -24,6 +24,8 @@ _NEIGHBOURS = 12
 #: refinement then narrows a peak's place to a third.
 _PADDING, _MOST_TICKS, _REFINEMENTS = 2, 8, 3
 _MOST_CARRIED = 2
+#: A whole pattern is tried from this many waves on. It recurs this often, and is at most a week of half hours.
+_MANY_WAVES, _ROWS_PER_PHASE, _LONGEST_PATTERN = 3, 5, 336
 #: What a random walk's likelihood ratio gains from a trend is at most about the mean square of Dickey and Fuller's τ.
 _WALK_GAIN = 5.3
 
@@ -88,6 +90,14 @@ def with_another(
     if len(terms.steps) < min(_MOST_STEPS, most) and (step := _likeliest_step(levels, order, projection)) is not None:
         found = excess(1.0 * (order.times[:, None] >= step), len(scores))
         options.append((found, attrs.evolve(terms, steps=(*terms.steps, step))))
+    if first and len(terms.periods) >= _MANY_WAVES:
+        # A pattern with sharp edges, such as office hours, takes more waves than can be found one by one.
+        for period in {days * round(each) for each in terms.periods[:_MANY_WAVES] for days in (1, 7)}:
+            longer = period > max(terms.pattern, 2) and period % (terms.pattern or 1) == 0
+            if longer and period <= min(len(scores) // _ROWS_PER_PHASE, _LONGEST_PATTERN):
+                options.append(
+                    (excess(phases(order.times, period), 2 * _MANY_WAVES), attrs.evolve(terms, pattern=period))
+                )
     if terms.carried < _MOST_CARRIED and (count := sum(len(each.centre) for each in terms.covariates)):
         found = excess(order.earlier(projection.shared.dense[:, :count], terms.carried + 1), 1)
         options.append((found, attrs.evolve(terms, carried=terms.carried + 1)))

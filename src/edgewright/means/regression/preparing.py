@@ -66,7 +66,12 @@ def prepare(preview: Preview, names: tuple[Hashable, ...] | None, also: Mean, se
     setup = Setup(preview, given, curves, covariates, terms, shared, order)
     if timeline:
         check_size(given.n_samples, len(given.nodes), arrays=(MOST_LAGS + 1) ** 2, copies=_SERIES_COPIES)
-        return of_series(setup, timeline)
+        told = len(preview.notes)
+        if len((found := of_series(setup, timeline)).nodes) > 1 or series:
+            return found
+        # Columns that all follow a rule, as in a designed experiment, are no series.
+        del preview.notes[told:]
+        return prepare(preview, names, also, series=False)
     return of_covariates(setup, first if len(curves) == len(preview.scale.curves) else None)
 
 

@@ -33,6 +33,8 @@ _LEAST_LEFT = 0.5
 _LINK_ROWS = 5 * SAMPLED_ROWS
 #: A slope that gaps dilute is scaled back by at most 1 over this.
 _LEAST_HELD = 0.1
+#: Fewer rounded values than this all stay the same by chance.
+_FEWEST_FROZEN = 4
 
 
 class Study:
@@ -59,8 +61,13 @@ class Study:
         self.longest = longest_lag(order) * (len(values) > _SHORT_PANEL * covariates.n_levels)
         self._least = _ROUNDING * first.spreads
         self.filters, self.seen = first_filters(self.levels, order, discrete) * bool(self.longest), ~np.isnan(values)
+        # A row that only repeats the last, as a frozen logger's does, says nothing of how the series moves.
+        changed = np.diff(values[:, ~discrete], axis=0, prepend=np.inf)
+        self.moving = (np.abs(changed) > 0).any(axis=1) | (np.count_nonzero(changed == 0, axis=1) < _FEWEST_FROZEN)
         innovations = self.levels - filtered(self.levels, self.filters, order)
-        self._follow(innovations[thinly(np.flatnonzero(order.age))], np.zeros(values.shape), first.spreads)
+        self._follow(
+            innovations[thinly(np.flatnonzero(order.age * self.moving))], np.zeros(values.shape), first.spreads
+        )
 
         # Few lags come first, since many would pass a season or a step off as a long memory.
         self._extend(with_seasons(terms, self.scores, order, self.pool), _FIRST_LAGS)
@@ -88,7 +95,7 @@ class Study:
         self.doubtful = followed.doubt > self.tolerance
         scarce = np.count_nonzero(sound & ~self.doubtful, axis=0) < _LEAST_LEFT * np.count_nonzero(self.seen, axis=0)
         self.tolerance[scarce], self.doubtful[:, scarce] = np.inf, self.order.age[:, None] == 0
-        self.known = sound & ~self.doubtful
+        self.known = sound & ~self.doubtful & self.moving[:, None]
         self.scores[~self.known] = 0.0
         self.pool = Pool.of(self.scores)
         # Rows of a turbulent time count for less, which leaves all about the same variance.

@@ -25,6 +25,8 @@ class Terms:
     #: The period of each sine wave, and the time of each step in level.
     periods: tuple[float, ...] = ()
     steps: tuple[float, ...] = ()
+    #: A period in which each step has a level of its own, or 0.
+    pattern: int = 0
 
     @classmethod
     def from_plain(cls, absorbed: Any, covariates: Any, **others: Any) -> "Terms":
@@ -50,6 +52,7 @@ class Terms:
             self.trend(order.times, self.degree),
             *(waves(order.times, period) for period in self.periods),
             order.times[:, None] >= np.array(self.steps),
+            phases(order.times, self.pattern),
         ]
         return attrs.evolve(covariates, dense=np.hstack(columns))
 
@@ -62,3 +65,7 @@ class Terms:
 def waves(times: Floats, period: float) -> Floats:
     angles = 2 * math.pi / period * times
     return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def phases(times: Floats, period: int) -> Floats:
+    return np.asarray(1.0 * (np.rint(times)[:, None] % max(period, 1) == np.arange(1, period)))

@@ -6,8 +6,8 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 import attrs
 import numpy as np
 
-from edgewright.extend import Flags, Floats, Indices, Origin, label_name, times_in
-from edgewright.means.regression.coding import IDENTIFIERS, Labels, categories, levels_of, named
+from edgewright.extend import IDENTIFIERS, Flags, Floats, Indices, Origin, label_name, times_in
+from edgewright.means.regression.coding import Labels, categories, levels_of, named
 
 #: A break is long from this many usual steps on, which a weekend with a holiday stays under.
 _LONG_BREAK = 4.5
@@ -50,6 +50,8 @@ class Timeline:
     is_dated: bool = False
     #: Whether the clock orders the rows, and not the table.
     sorts: bool = False
+    #: Whether the two agree in the fitted rows.
+    agrees: bool = False
     day_first: bool = False
     #: The clock's first reading and its usual step.
     start: float = 0.0
@@ -58,8 +60,12 @@ class Timeline:
     counted: bool = True
 
     def for_other_rows(self) -> "Timeline":
-        """A frame's index that merely counted the fitted rows tells where later ones stand."""
-        return self if self.clock else attrs.evolve(self, clock=[INDEX] * self.counted)
+        """They may come in any order. An index that merely counted the fitted rows tells where later ones stand."""
+        return (
+            attrs.evolve(self, sorts=self.sorts or self.agrees)
+            if self.clock
+            else attrs.evolve(self, clock=[INDEX] * self.counted)
+        )
 
     def order(self, origin: Origin) -> Order:
         times, subjects = self._readings(origin.labels), _combined(origin.labels, self.subjects, len(origin.positions))
@@ -68,7 +74,9 @@ class Timeline:
         rows = np.lexsort((origin.positions, *[times] * self.sorts, subjects))
         times, subjects, steps = times[rows], subjects[rows], np.diff(times[rows])
         follows = (np.diff(subjects) == 0) & ((steps >= 0) & (steps < _LONG_BREAK) if dated else True)
-        if not dated and np.mean(steps == 1) > _MOSTLY:  # A frame's index shows where rows were taken out.
+        if not dated and np.count_nonzero(steps == 1) > _MOSTLY * len(
+            steps
+        ):  # A frame's index shows where rows were taken out.
             follows &= steps == 1
         # An empty row is a break too, unless the subjects take turns.
         if not self.sorts and np.count_nonzero(np.diff(subjects[np.argsort(rows)])) <= subjects.max():
@@ -95,7 +103,7 @@ def timelines(origin: Origin, adjusted: Collection[str]) -> Iterator[Timeline]:
     if not labels:
         yield Timeline()
         return
-    clocks, ordered = list(itertools.islice(_clocks(labels), _MOST_TRIED)), False
+    clocks, ordered = list(itertools.islice(clocks_in(labels), _MOST_TRIED)), False
     repeat = any(clock.is_dated and len(np.unique(times)) < _MOSTLY * n for clock, times in clocks)
     options = _subjects(labels, [str(name) for name in labels] if repeat else adjusted)
     for clock, times in clocks:
@@ -103,17 +111,20 @@ def timelines(origin: Origin, adjusted: Collection[str]) -> Iterator[Timeline]:
             break
         # Where the times repeat, the subjects are what makes them differ.
         distinct = [each for each in options if np.mean(_steps(times, _combined(labels, each, n), True) > 0) > _MOSTLY]
-        for subjects in distinct or options:
+        # Rows of known subjects may also share a date, as a diary's do.
+        known = [each for each in options[:1] if each and each not in distinct]
+        for subjects in known + distinct if distinct else options:
             steps = _steps(times, codes := _combined(labels, subjects, n), False)
             forwards = float((steps > 0).sum()) / max(int((steps != 0).sum()), 1)
             line = attrs.evolve(clock, subjects=subjects)
             if clock.is_dated:
-                line = attrs.evolve(line, start=float(times.min()), step=_usual(_steps(times, codes, True)))
-            if forwards > _MOSTLY:
+                line = attrs.evolve(line, start=float(times.min()), step=_usual(steps), agrees=forwards == 1)
+            # A time that steps back, and yet never repeats, is out of place and does not start again.
+            if forwards == 1 or (forwards > _MOSTLY and not (clock.is_dated and subjects in distinct)):
                 yield line
             # An index that runs backwards was usually left behind when the table was turned the right way round.
             if forwards < 1 and steps.any() and (forwards or clock.is_dated):
-                yield attrs.evolve(line, sorts=True)
+                yield attrs.evolve(line, sorts=True, step=_usual(_steps(times, codes, True)) if clock.is_dated else 1.0)
             ordered |= forwards > _MOSTLY or (clock.is_dated and forwards < 1 - _MOSTLY and bool(steps.any()))
     if not ordered:
         yield from (Timeline(subjects=subjects, counted=INDEX not in labels) for subjects in options)
@@ -131,7 +142,7 @@ def _subjects(labels: Labels, usable: Collection[str]) -> list[list[str]]:
     return [sure, *([*sure, name] for name in others), *[[*sure, *others]] * (len(others) > 1)]
 
 
-def _clocks(labels: Labels) -> Iterator[tuple[Timeline, Floats]]:
+def clocks_in(labels: Labels) -> Iterator[tuple[Timeline, Floats]]:
     """A date with a time of day, then single labels, and last a frame's index."""
     found = []
     for name in sorted(labels, key=lambda name: name == INDEX):

@@ -14,7 +14,8 @@ def in_words(covariates: list[Covariate], study: Study | None, timeline: Timelin
     parts[_SHOWN:] = [_count(len(parts) - _SHOWN, "more covariate")] * (len(parts) > _SHOWN)
     if study and timeline:
         terms = study.terms
-        periods = ", ".join(f"{period:.3g}" for period in sorted(terms.periods, reverse=True)[:_SHOWN])
+        lengths = [terms.pattern] if terms.pattern else sorted(terms.periods[:_SHOWN], reverse=True)
+        periods = ", ".join(dict.fromkeys(f"{period:.3g}" for period in lengths))
         parts += ["a trend"] * bool(terms.degree) + [f"cycles of {periods} steps"] * bool(periods)
         parts += [f"{_count(len(terms.steps), 'shift')} in level"] * bool(terms.steps) + [_past(study, timeline)]
     *others, last = parts or ["the mean's regressors"]
