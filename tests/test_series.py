@@ -432,3 +432,10 @@ def test_a_frozen_logger_makes_no_edges(rng):
     found = ew.fit(rows)
     assert found.n_edges + len(found.lagged_edges) <= 1
     assert found.outlier_rows[900:1100].all()
+
+
+def test_numbers_that_may_be_subjects_get_a_warning_whose_remedy_works(rng):
+    table = diary(rng).rename(columns={"person": "PIN"}).drop(columns=["day", "beep", "sex"])
+    with pytest.warns(UserWarning, match="'PIN' is a node, and its values stand in runs"):
+        ew.fit(table)
+    assert f_score(ew.fit(table.astype({"PIN": "category"}))) >= 0.9

@@ -12,7 +12,7 @@ except ImportError as error:
     raise ImportError("GraphLearner needs scikit-learn 1.6 or later: pip install scikit-learn") from error
 
 from edgewright.api import fit
-from edgewright.data.labels import ALL_NODES, IDENTIFIERS, label_name
+from edgewright.data.labels import ALL_NODES, IDENTIFIERS, label_name, numeric_labels
 from edgewright.data.numbers import numbers, without_polars
 from edgewright.numerics.arrays import Floats, padded
 from edgewright.recipes.composing import COMMON_SETTINGS, Method, compose, nested_settings
@@ -183,7 +183,10 @@ class GraphLearner(BaseEstimator):  # type: ignore[misc]
         )
         table.columns = getattr(self, "feature_names_in_", range(self.n_features_in_))
         # Plain numbers are all features, as scikit-learn has it, unless one of them names the subjects.
-        plain = not labelled and not any(label_name(name) in IDENTIFIERS for name in table.columns)
+        names = list(table.columns)
+        plain = not labelled and not any(
+            each.is_label and label_name(names[each.place]) in IDENTIFIERS for each in numeric_labels(values, names)
+        )
         table.attrs = {ALL_NODES: plain or getattr(frame, "attrs", {}).get(ALL_NODES)}
         return table
 

@@ -17,7 +17,7 @@ from edgewright.means.regression.static import Static, static_fit
 from edgewright.means.regression.study import Study
 from edgewright.means.regression.terms import Terms
 from edgewright.means.regression.timeline import Order, Timeline
-from edgewright.means.regression.words import in_words
+from edgewright.means.regression.words import doubts, in_words
 
 #: Resampling needs about this many clusters to show their variance.
 _FEWEST_CLUSTERS = 20
@@ -73,11 +73,7 @@ def of_series(setup: Setup, timeline: Timeline) -> Samples:
         values = without_level(values, field := field_of(values))
     terms = attrs.evolve(setup.terms, span=float(order.times.max()) or 1.0)
     study = Study(values, terms, setup.shared, order, given.profile.discrete | sticky, preview.robust, alike)
-    if study.terms.steps and not setup.covariates and given.screening.halves is not None:
-        preview.notes.append(
-            "The rows fall into two distant clusters, one after the other, and the shift in level is adjusted for. "
-            "If their graphs may differ too, fit them as groups."
-        )
+    preview.notes.extend(doubts(given, study, bool(setup.covariates)))
 
     followed, back, (kept, unknown) = study.followed, np.argsort(order.rows), _of_use(study)
     places = back[kept[back]]

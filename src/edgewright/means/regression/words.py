@@ -1,12 +1,16 @@
-"""What was adjusted for, in one line."""
+"""What was adjusted for, in one line, and what the user may know better."""
 
-from edgewright.extend import listing
+import numpy as np
+
+from edgewright.extend import Samples, listing
 from edgewright.means.regression.coding import Covariate
 from edgewright.means.regression.study import Study
 from edgewright.means.regression.timeline import INDEX, Timeline
 
 #: The most covariates, and periods, that are named.
 _SHOWN = 8
+#: A column looks like subjects' numbers from this many runs on, of this many rows each.
+_FEWEST_RUNS, _ROWS_PER_RUN = 5, 3
 
 
 def in_words(covariates: list[Covariate], study: Study | None, timeline: Timeline | None, unused_rows: int) -> str:
@@ -21,6 +25,23 @@ def in_words(covariates: list[Covariate], study: Study | None, timeline: Timelin
     *others, last = parts or ["the mean's regressors"]
     joined = f"{', '.join(others)} and {last}" if others else last
     return joined + f", which uses up {_count(unused_rows, 'row')}" * bool(unused_rows)
+
+
+def doubts(given: Samples, study: Study, has_covariates: bool) -> list[str]:
+    found = []
+    if study.terms.steps and not has_covariates and given.screening.halves is not None:
+        found.append(
+            "The rows fall into two distant clusters, one after the other, and the shift in level is adjusted for. "
+            "If their graphs may differ too, fit them as groups."
+        )
+    runs = np.count_nonzero(np.diff(given.values, axis=0), axis=0) + 1
+    for column in np.flatnonzero((runs >= _FEWEST_RUNS) & (runs * _ROWS_PER_RUN <= given.n_samples)):
+        if len(distinct := np.unique(given.values[:, column])) == runs[column] and not (distinct % 1).any():
+            found.append(
+                f"The column {given.nodes[column]!r} is a node, and its values stand in runs as subjects' numbers do. "
+                "If they are such, call it 'subject', or make it a category."
+            )
+    return found
 
 
 def _past(study: Study, timeline: Timeline) -> str:
