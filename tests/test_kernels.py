@@ -88,3 +88,22 @@ def test_graph_searches_match_scipy(p, seed):
     tree = np.zeros(len(lengths), bool)
     kernels.graphs.spanning_tree(lengths, p, tree)
     assert lengths[tree].sum() == pytest.approx(minimum_spanning_tree(squareform(lengths)).sum())
+
+
+def test_link_scores_are_the_likelihood_ratios_of_least_squares(rng):
+    regressors, response, members = rng.standard_normal((40, 9)), rng.standard_normal(40), [0, 3, 6, 4]
+
+    def fitted(*more):
+        slopes, rss, *_ = np.linalg.lstsq(np.column_stack([regressors[:, members], *more]), response)
+        return np.sign(slopes[-1]), rss[0]
+
+    def score(column):
+        sign, rss = fitted(column)
+        return sign * np.sqrt(36 * np.log(fitted()[1] / rss))
+
+    gram = regressors.T @ regressors
+    given = gram, gram.diagonal().copy(), gram.diagonal(3)[:3].copy(), response @ regressors, response @ response, 40.0
+    found = kernels.series.link_scores(*given, np.array(members), np.full(3, 2.0))
+    x = regressors.T
+    wanted = [0, score(x[1]), score(x[2]) / 2, 0, 0, score(x[5]) / 2, 0, score(x[1] - x[4]), score(x[2] - x[5])]
+    np.testing.assert_allclose(found, wanted, atol=1e-9)

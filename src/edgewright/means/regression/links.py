@@ -1,6 +1,5 @@
 """Which other columns' earlier values predict each column, and how probably."""
 
-import math
 from statistics import NormalDist
 
 import attrs
@@ -14,6 +13,7 @@ from edgewright.extend import (
     Floats,
     Indices,
     expected_f_scores,
+    kernels,
     thinned,
     within_fdr,
 )
@@ -25,8 +25,6 @@ MOST_LAGS = 3
 _LET_IN, _MOST_PER_COLUMN, _ROWS_PER_LINK = 0.5, 12, 10
 #: A link stays in the regression from this probability on. One that is wrongly left out can make an edge false.
 _LEAST_PROBABILITY = 0.25
-#: A regressor with under this share of its variance left repeats the others.
-_REPEATED = 1e-7
 #: A regression on a random walk has the 1% point 3.43, where a normal score has 2.58, and 19 in 20 random walks have
 #: n(1 − ρ) under 14 (Fuller, 1976). The excess fades as the source reverts more often than that.
 _SPURIOUS, _WANDERING = 3.43 / 2.58, 14
@@ -72,21 +70,17 @@ class _Target:
 
     def scores(self, members: list[int]) -> tuple[Floats, Floats]:
         """The signed root of the likelihood ratio for adding each lag to the members, and each change between two."""
-        p, count = len(self.spurious), len(self.neighbours) + len(self.spurious)
-        root = np.linalg.inv(np.linalg.cholesky(self._among(members)))
-        rows, response = root @ self.gram[members, :count], root @ self.products[members]
-        left, products = (
-            self.diagonal[:count] - np.einsum("mk,mk->k", rows, rows),
-            self.products[:count] - response @ rows,
+        scores = kernels.series.link_scores(
+            self.gram,
+            self.diagonal,
+            self.neighbours,
+            self.products,
+            self.total,
+            self.dof,
+            np.array(members),
+            self.spurious,
         )
-        changes = left[p:] + left[:-p] - 2 * (self.neighbours - np.einsum("mk,mk->k", rows[:, p:], rows[:, :-p]))
-        left, products = np.concatenate([left, changes]), np.concatenate([products, products[:-p] - products[p:]])
-        left[left <= _REPEATED * np.concatenate([self.diagonal[:count], self.diagonal[: count - p]])] = np.inf
-        correlations = products / np.sqrt(left * max(self.total - response @ response, JITTER))
-        ratios = -max(self.dof - len(members), 0) * np.log1p(-np.minimum(correlations**2, 1 - JITTER))
-        scores, divisors = np.copysign(np.sqrt(ratios), correlations), self.spurious.copy()
-        divisors[np.remainder(members, p)] = 1.0
-        return (scores[:count].reshape(-1, p) / divisors).ravel(), scores[count:]
+        return scores[: (count := len(self.neighbours) + len(self.spurious))], scores[count:]
 
     def selected(self, own: list[int], least: float) -> tuple[list[int], Floats]:
         """The links that forward selection lets in, and the other lags' scores beside them.
@@ -104,12 +98,8 @@ class _Target:
             chosen += new
 
     def slopes(self, members: list[int]) -> Floats:
-        return np.linalg.solve(self._among(members), self.products[members])
-
-    def _among(self, members: list[int]) -> Floats:
         block = self.gram[np.ix_(members, members)]
-        block.flat[:: len(members) + 1] += JITTER * (1 + block.diagonal())
-        return block
+        return np.linalg.solve(block + np.diag(JITTER * (1 + block.diagonal())), self.products[members])
 
 
 def find_links(regressors: Floats, responses: Floats, dof: Floats, reversions: Floats) -> tuple[Links, Floats]:
@@ -131,19 +121,16 @@ def find_links(regressors: Floats, responses: Floats, dof: Floats, reversions: F
     least = -NormalDist().inv_cdf(min(_LET_IN / count, 0.05) / 2)
     for j, target in enumerate(targets):
         chosen, scores[j] = target.selected(own := list(range(j, blocks * p, p)), least)
-        after = scores[j] ** 2
-        for link in chosen:
-            alone = target.scores(own + [k for k in chosen if k != link])[0]
-            # A source that would do as well in its place shares the probability.
-            rivals = np.exp(np.minimum(alone**2 - alone[link] ** 2, 0) / 2) - np.exp(
-                np.minimum(after - alone[link] ** 2, 0) / 2
-            )
-            shares[j, link] = 1 / max(rivals.clip(min=0).sum(), 1.0)
-            # Where the two are large together, as rare values can be, the product's variance is larger.
-            squares = regressors[:, link] ** 2, responses[:, j] ** 2
-            scores[j, link] = alone[link] / math.sqrt(
-                max(squares[0] @ squares[1] / squares[0].sum() / squares[1].mean(), 1)
-            )
+        if not chosen:
+            continue
+        alone = np.array([target.scores(own + [k for k in chosen if k != link])[0] for link in chosen])
+        found = alone[range(len(chosen)), chosen]
+        # A source that would do as well in a link's place shares its probability.
+        rivals, anyway = (np.exp(np.minimum(each**2 - found[:, None] ** 2, 0) / 2) for each in (alone, scores[j]))
+        shares[j, chosen] = 1 / np.maximum((rivals - anyway).clip(min=0).sum(axis=1), 1.0)
+        # Where the two are large together, as rare values can be, the product's variance is larger.
+        together = responses[:, j] ** 2 @ regressors[:, chosen] ** 2 * len(responses) / diagonal[chosen] / totals[j]
+        scores[j, chosen] = found / np.sqrt(np.maximum(together, 1))
 
     probability, expected = np.zeros((p, count)), 0.0
     for columns in (slice(k, k + p) for k in range(0, count, p)):

@@ -10,6 +10,8 @@ from edgewright.numerics.kernels.jit import Array, kernel
 _MOST_SQUARE, _MOST_GAIN = 9.0, 25.0
 #: A suspect value counts as real only if the next row favours that by e to 1.
 _LEAST_GAIN = 2.0
+#: A regressor with under this share of its variance left repeats the others.
+_REPEATED = 1e-9
 
 
 @kernel
@@ -113,3 +115,58 @@ def filtered(past: Array, filters: Array, age: Array) -> Array:
             for j in range(past.shape[1]):
                 out[t, j] += filters[k, j] * past[t - 1 - k, j]
     return out
+
+
+@kernel
+def link_scores(
+    gram: Array,
+    diagonal: Array,
+    neighbours: Array,
+    products: Array,
+    total: float,
+    dof: float,
+    members: Array,
+    divisors: Array,
+) -> Array:
+    """The signed root of the likelihood ratio for adding one more regressor to the members of a regression.
+
+    The candidates are p columns at each lag, and then each one's changes from lag to lag. `neighbours` holds the
+    products of those two lags. A column with no lag among the members has its lags' scores divided by its divisor.
+    """
+    p, count = len(divisors), len(neighbours) + len(divisors)
+    rows, left, products, across = (
+        np.zeros((len(members), len(gram))),
+        diagonal.copy(),
+        products.copy(),
+        neighbours.copy(),
+    )
+    divisors = divisors.copy()
+    # Gram and Schmidt take each member out of the rest in turn.
+    for m, member in enumerate(members):
+        divisors[member % p] = 1.0
+        if left[member] > _REPEATED * diagonal[member]:
+            row, root = rows[m], math.sqrt(left[member])
+            for k in range(len(row)):
+                row[k] = gram[member, k] / root
+            for earlier in range(m):
+                share = rows[earlier, member] / root
+                for k in range(len(row)):
+                    row[k] -= share * rows[earlier, k]
+            response = products[member] / root
+            total -= response**2
+            for k in range(len(row)):
+                left[k] -= row[k] ** 2
+                products[k] -= response * row[k]
+            for k in range(count - p):
+                across[k] -= row[k] * row[k + p]
+
+    scores, free = np.zeros(2 * count - p), max(dof - len(members), 0.0)
+    for place in range(len(scores)):
+        k = place % count
+        size, product, divisor = left[k], products[k], divisors[k % p]
+        if place >= count:
+            size, product, divisor = size + left[k + p] - 2 * across[k], product - products[k + p], 1.0
+        if size > _REPEATED * diagonal[k] and total > 0:
+            ratio = -free * math.log1p(-min(product**2 / (size * total), 1 - _REPEATED))
+            scores[place] = math.copysign(math.sqrt(ratio), product) / divisor
+    return scores
