@@ -82,6 +82,7 @@ def test_covariates_may_stand_beside_the_data(fit):
         np.testing.assert_allclose(found.matrix, fit.matrix)
         np.testing.assert_allclose(found.score(table), fit.score(FRAME))
         assert found.outlier_cells.shape == (ROWS, NODES)
+    np.testing.assert_allclose(ew.fit(BY_SITE[NAMES], covariates=list(BY_SITE.site)).matrix, ew.fit(BY_SITE).matrix)
     with pytest.raises(ew.InputError, match="needs columns for the covariates 'site', 'age'"):
         found.score(table[::-1])
 

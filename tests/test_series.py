@@ -201,7 +201,7 @@ def test_other_labels_leave_the_order_as_it_is(fit, table):
     np.testing.assert_allclose(ew.fit(table).matrix, fit.matrix, atol=1e-3)
 
 
-@pytest.mark.parametrize("cause", ["subject", "break", "empty row", "groups"])
+@pytest.mark.parametrize("cause", ["subject", "break", "empty row", "groups", "stacked"])
 def test_no_lag_reaches_into_another_stretch(cause, rng):
     """Each walk starts afresh, so a lag from the one before would make its first row an outlier."""
     table, part = pd.DataFrame(INNOVATIONS.reshape(5, 100, -1).cumsum(axis=1).reshape(ROWS, -1)), np.arange(ROWS) // 100
@@ -209,6 +209,8 @@ def test_no_lag_reaches_into_another_stretch(cause, rng):
         table.iloc[99:-1:100] = np.nan
         with pytest.warns(UserWarning, match="are empty"):
             fits = ew.fit(table)
+    elif cause == "stacked":
+        fits = ew.fit(table.set_axis(np.arange(ROWS) % 100))
     elif cause == "groups":
         fits = ew.fit(table, groups=part)
     else:
@@ -231,6 +233,14 @@ def test_subjects_may_take_turns(dated):
 def test_a_category_that_changes_with_every_row_splits_no_series(rng):
     effects = 3 * rng.standard_normal((7, NODES))
     found = ew.fit((FRAME + effects[DAYS.day_of_week]).assign(date=DAYS, weekday=DAYS.day_name()))
+    assert "within" not in found.adjusted_for
+    assert f_score(found) >= 0.93
+
+
+@pytest.mark.parametrize("count", [10, 80])
+def test_sites_that_are_scattered_over_one_series_do_not_split_it(count, rng):
+    sites, walks = rng.integers(count, size=ROWS), pd.DataFrame(INNOVATIONS.cumsum(axis=0))
+    found = ew.fit((walks + rng.standard_normal((count, NODES))[sites]).assign(site=[f"s{k}" for k in sites]))
     assert "within" not in found.adjusted_for
     assert f_score(found) >= 0.93
 

@@ -24,7 +24,7 @@ class Beside:
     def taken_from(cls, settings: dict[str, Any], data: Any) -> "Beside":
         """Covariates that are given as data leave their names in the settings. A mapping of tables takes mappings."""
         weights, given = settings.pop("sample_weight", None), settings.get("covariates", "")
-        if not _are_data(given):
+        if not _are_data(given, data):
             return cls(weights=weights)
         by_group = isinstance(data, Mapping) and isinstance(given, Mapping)
         frames = {label: _framed(each) for label, each in given.items()} if by_group else {None: _framed(given)}
@@ -96,13 +96,15 @@ def _is_name(given: Any) -> bool:
     return isinstance(given, str) or not hasattr(given, "__len__")
 
 
-def _are_data(given: Any) -> bool:
-    """A plain list is one of names, unless it holds rows, fractions or repeats."""
+def _are_data(given: Any, table: Any) -> bool:
+    """A plain list is one of names, unless it holds rows or fractions, or has an entry for each row."""
     if _is_name(given):
         return False
     if isinstance(given, Mapping) or hasattr(given, "iloc") or hasattr(given, "to_arrow") or np.ndim(given) > 1:
         return True
-    return any(isinstance(each, float) for each in given) or 2 * len(set(given)) < len(given)
+    return any(isinstance(each, float) for each in given) or (
+        not isinstance(table, Mapping) and len(given) == len(table) > 0
+    )
 
 
 def _framed(given: Any) -> Any:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from edgewright.extend import IDENTIFIERS, Floats, Indices, InputError, label_name, listing, times_in
 
 Labels = Mapping[Hashable, NDArray[Any]]
+#: What `Origin.labels` calls a frame's index that has no name.
+INDEX = "row"
 #: Beside the category with the most levels, the others take a column for each level. These are the most such columns,
 #: and the most cells in them, which take 1.6 GB.
 _MOST_COLUMNS, _MOST_CELLS = 2000, 2e8
@@ -83,7 +85,8 @@ def categories(labels: Labels) -> dict[Hashable, Indices]:
 
     found = {}
     for name, values in labels.items():
-        suits = values.dtype.kind in "OUS" or (values.dtype.kind in "biuf" and label_name(name) in IDENTIFIERS)
+        numbered = values.dtype.kind in "biuf" and label_name(name) in IDENTIFIERS and name != INDEX
+        suits = values.dtype.kind in "OUS" or numbered
         if suits and not pd.Index(values).is_unique and repeats(*(coded := levels_of(values))):
             found[name] = coded[0]
     return {k: codes for k, codes in found.items() if labels[k].dtype.kind != "O" or times_in(k, labels[k]) is None}

@@ -111,6 +111,13 @@ class Study:
         # A covariate's earlier values belong with the lags, and so they are no part of the static mean.
         now = attrs.evolve(terms, carried=0).in_time(self.covariates, self.order)
         static = (Projection(now, self.weights) if terms.carried else projection).coefficients(cleaned)
+        if np.diff(now.codes)[self.order.age[1:] > 0].any():
+            # Levels that are scattered over a series show far better in its innovations (Cochrane and Orcutt, 1949).
+            levels = Projection(attrs.evolve(now, dense=now.dense[:, :0]), self.weights)
+            for _ in range(_ROUNDS):
+                past = cleaned - now.times(static)
+                change = levels.coefficients(past - filtered(past, self.filters, self.order))
+                static[: now.n_levels] += change - change[now.codes].mean(axis=0)
         self.static = np.insert(static, [self.covariates.size] * (self.shared.size - now.size), 0.0, axis=0)
         self.levels, past = self.values - (fitted := now.times(static)), cleaned - fitted
         self.filters = self._chosen(past, projection, min(self.longest, lags or self.longest))

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from edgewright.extend import IDENTIFIERS, Flags, Floats, Indices, Origin, label_name, times_in
-from edgewright.means.regression.coding import Labels, categories, levels_of, named
+from edgewright.means.regression.coding import INDEX, Labels, categories, levels_of, named
 
 #: A break is long from this many usual steps on, which a weekend with a holiday stays under.
 _LONG_BREAK = 4.5
@@ -15,9 +15,9 @@ _LONG_BREAK = 4.5
 _MOSTLY = 0.7
 #: The most clocks, and categories, that are tried.
 _MOST_TRIED = 4
+#: Chance gives two levels runs of 2 rows, and of this many only if one fills six sevenths of the table.
+_ROWS_PER_RUN = 4
 _DAY = 86_400
-#: What `Origin.labels` calls a frame's index that has no name.
-INDEX = "row"
 
 
 @attrs.frozen(eq=False)
@@ -83,6 +83,8 @@ class Timeline:
             follows &= np.diff(origin.positions[rows]) == 1
         if not dated and any(label_name(name) in IDENTIFIERS for name in self.subjects):
             times = _ages(np.diff(subjects) == 0).astype(float)
+        elif not dated and (steps < 0).any():  # Frames were stacked, and their index starts again.
+            times = origin.positions[rows].astype(float)
         return Order(rows, _ages(follows), times)
 
     def _readings(self, labels: Labels) -> Floats | None:
@@ -131,14 +133,14 @@ def timelines(origin: Origin, adjusted: Collection[str]) -> Iterator[Timeline]:
 
 
 def _subjects(labels: Labels, usable: Collection[str]) -> list[list[str]]:
-    """A category whose rows stand together tells series apart, as does a `usable` identifier. Other usable ones may."""
-    found = {str(name): codes for name, codes in categories(labels).items()}
-    together = [name for name, codes in found.items() if np.count_nonzero(np.diff(codes)) == codes.max()]
-    found = {
-        name: codes for name, codes in found.items() if name in together or name.casefold() in map(str.casefold, usable)
-    }
-    sure = [name for name in found if name in together or label_name(name) in IDENTIFIERS]
-    others = sorted(found.keys() - set(sure), key=lambda name: (-found[name].max(), name))[:_MOST_TRIED]
+    """A category whose rows stand together tells series apart, as does an identifier in runs. Any `usable` one may."""
+    found, sure = {str(name): codes for name, codes in categories(labels).items()}, []
+    for name, codes in found.items():
+        runs = np.count_nonzero(np.diff(codes)) + 1
+        if runs == codes.max() + 1 or (label_name(name) in IDENTIFIERS and runs * _ROWS_PER_RUN <= len(codes)):
+            sure.append(name)
+    others = [name for name in found if name not in sure and name.casefold() in map(str.casefold, usable)]
+    others = sorted(others, key=lambda name: (-found[name].max(), name))[:_MOST_TRIED]
     return [sure, *([*sure, name] for name in others), *[[*sure, *others]] * (len(others) > 1)]
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from edgewright.extend import Samples, listing
-from edgewright.means.regression.coding import Covariate
+from edgewright.means.regression.coding import INDEX, Covariate
 from edgewright.means.regression.study import Study
-from edgewright.means.regression.timeline import INDEX, Timeline
+from edgewright.means.regression.timeline import Timeline
 
 #: The most covariates, and periods, that are named.
 _SHOWN = 8
