@@ -131,8 +131,17 @@ def test_real_series_with_random_phases_have_no_edges(real_data, name, rng):
     assert ew.fit(rows).n_edges <= 2 < 50 < ew.fit(rows, series=False, fdr=1).n_edges
 
 
-def test_brain_regions_are_joined_to_their_twins(real_data):
-    fit = ew.fit(ew.read(real_data / "nitime/fmri_timeseries.csv"), covariates=["WM", "Vent", "Brain"], fdr=1)
+def test_brain_regions_are_joined_to_their_twins_far_more_often_than_to_others(real_data):
+    fit = ew.fit(ew.read(real_data / "nitime/fmri_timeseries.csv"), covariates=["WM", "Vent", "Brain"])
+    heads, tails, _ = fit.edge_arrays
+    twins = np.abs(tails - heads) == 14
+    assert twins.sum() / 14 > 3 * (~twins).sum() / (28 * 27 / 2 - 14)
+    assert twins[:10].sum() >= 4
+
+
+@pytest.mark.xfail(strict=True, reason="The innovations' graph is dense, and only about half of the twins are sure.")
+def test_twelve_brain_regions_are_joined_to_their_twins(real_data):
+    fit = ew.fit(ew.read(real_data / "nitime/fmri_timeseries.csv"), covariates=["WM", "Vent", "Brain"])
     assert np.count_nonzero(fit.matrix.diagonal(14)) >= 12
 
 

@@ -323,6 +323,13 @@ def test_the_bootstrap_of_a_series_covers(rng):
     assert edges.frequency[edges.target - edges.source > 1].max() < 0.9
 
 
+def test_workers_resample_groups_of_which_only_some_are_series():
+    tables = {"walk": INNOVATIONS[:200, :6].cumsum(axis=0), "plain": INNOVATIONS[200:400, :6]}
+    here, there = (ew.bootstrap(tables, resamples=4, n_jobs=jobs) for jobs in (1, 2))
+    assert [each.is_series for each in here.fit.values()] == [True, False]
+    pd.testing.assert_frame_equal(here.edges, there.edges, atol=1e-5)
+
+
 def test_every_interface_gives_the_same_series(tmp_path, command, rng):
     table = FRAME.add_prefix("v").assign(date=DAYS)
     table["v3"] += 0.5 * table["v0"].shift(fill_value=0)

@@ -57,7 +57,8 @@ class Forecast:
     spreads: Floats
 
 
-@attrs.frozen(eq=False, kw_only=True)
+# With slots, a subclass that has none would lose its own fields on the way to a worker.
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class Design(ABC):
     """The regressors of one group. They stay with the rows, in `samples.origin`, when those are resampled."""
 

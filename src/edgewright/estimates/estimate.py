@@ -351,7 +351,8 @@ class Estimate:
         under = partial(
             Prediction.of, matched, cells, precision, self._point.model.null_space(len(self.nodes)), self._scale
         )
-        if (mean := self.recipe.mean) is None or (found := self._findings or self._coefficients) is None:
+        mean, found = self.recipe.mean, self._findings or self._coefficients
+        if mean is None or found is None or not len(matched.values):
             return under(self._location)
         origin = matched.origin((*self._row_labels, *self._covariates), len(self.sample_weights), self._marks)
         scaled = self._scale.forward(matched.values)
