@@ -50,11 +50,12 @@ def test_a_plain_fit_is_that_of_the_least_squares_residuals(weights):
         BY_SITE.assign(site=pd.Categorical(SITE * 7 % 8)),
         BY_SITE.assign(site=BY_SITE.site + np.where(np.arange(ROWS) % 2, " ", "")),
         BY_SITE.set_index("site"),
+        BY_SITE.assign(tags=[[k, "x"] for k in range(ROWS)]),
         BY_SITE.assign(name=[f"row {k}" for k in range(ROWS)], born=pd.to_datetime(SITE % 5 * 10**8, unit="s")),
         BY_SITE.assign(region=SITE // 4).astype({"region": "category"}),
         pl.DataFrame(BY_SITE.to_dict("list")),
     ],
-    ids=["categorical", "spaces", "index", "names and dates", "nested", "polars"],
+    ids=["categorical", "spaces", "index", "lists", "names and dates", "nested", "polars"],
 )
 def test_categories_are_adjusted_for_by_default(table):
     found = ew.fit(table)

@@ -145,7 +145,9 @@ def row_labels(given: Any, labels: list[int]) -> RowLabels:
 
 
 def _as_labels(column: Any) -> NDArray[Any]:
-    """Categories stay objects, so that they are not taken for amounts."""
+    """Categories stay objects, so that they are not taken for amounts. Lists and the like become text."""
+    if column.dtype == object and not all(isinstance(each, Hashable) for each in column):
+        column = column.astype(str)
     return np.asarray(column.to_numpy(object) if column.dtype == "category" else column.to_numpy())
 
 

@@ -31,18 +31,22 @@ def times_in(name: Hashable, labels: NDArray[Any], day_first: bool = False) -> F
         return numbers if label_name(name) in TIMES else None
     import pandas as pd
 
-    codes, distinct = pd.factorize(labels)
-    if not len(distinct):
+    # The first label shows what the column is, which spares a long column of names all further work.
+    if (known := next((each for each in labels if np.all(pd.notna(each))), None)) is None:
         return None
-    first = str(distinct[0]).strip()
-    if label_name(name) in TIMES and first.isdecimal() and isinstance(distinct[0], str):
+    first = str(known).strip()
+    counts = label_name(name) in TIMES and isinstance(known, str) and first.isdecimal()
+    if not (counts or isinstance(known, pd.Period) or _TIME_OF_DAY.fullmatch(first) or _DATE.match(first)):
+        return None
+    codes, distinct = pd.factorize(labels)
+    if counts:
         return times_in(name, np.append(pd.to_numeric(distinct, errors="coerce"), np.nan)[codes])
     if isinstance(distinct[0], pd.Period):
         found: Any = pd.PeriodIndex(distinct).to_timestamp()
     elif _TIME_OF_DAY.fullmatch(first):
         texts = pd.Index(distinct).astype(str).str.strip().str.replace(",", ".")
         found = pd.to_timedelta(texts.where(texts.str.count(":") > 1, texts + ":00"), errors="coerce")
-    elif _DATE.match(first):
+    else:
         with warnings.catch_warnings():  # pandas remarks on each format that it has to guess.
             warnings.simplefilter("ignore")
             given = pd.Index(distinct).astype(str).str.strip() if isinstance(distinct[0], str) else distinct
@@ -53,7 +57,5 @@ def times_in(name: Hashable, labels: NDArray[Any], day_first: bool = False) -> F
                 pd.Index(leading).append(pd.Index(given)), errors="coerce", utc=True, dayfirst=day_first
             )
             found = dates[1:].tz_localize(None)
-    else:
-        return None
     seconds = times_in(name, found.to_numpy())
     return None if seconds is None or np.isfinite(seconds).mean() < _MOSTLY else np.append(seconds, np.nan)[codes]

@@ -1,5 +1,6 @@
 """From the rows' labels to covariates in numbers."""
 
+import math
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -17,6 +18,8 @@ INDEX = "row"
 _MOST_COLUMNS, _MOST_CELLS = 2000, 2e8
 #: The rows that must be left over, for a covariance to have any.
 _SPARE_ROWS = 3
+#: This many times √n values show whether a column's repeat.
+_SAMPLED_ROOTS = 10
 
 
 @attrs.frozen(eq=False)
@@ -87,9 +90,15 @@ def categories(labels: Labels) -> dict[Hashable, Indices]:
     for name, values in labels.items():
         numbered = values.dtype.kind in "biuf" and label_name(name) in IDENTIFIERS and name != INDEX
         suits = values.dtype.kind in "OUS" or numbered
-        if suits and not pd.Index(values).is_unique and repeats(*(coded := levels_of(values))):
+        if suits and not pd.Index(_sample(values)).is_unique and repeats(*(coded := levels_of(values))):
             found[name] = coded[0]
     return {k: codes for k, codes in found.items() if labels[k].dtype.kind != "O" or times_in(k, labels[k]) is None}
+
+
+def _sample(values: NDArray[Any]) -> NDArray[Any]:
+    """If half of n values are in pairs, a random sample of m holds m²/(4n) of those, here 25."""
+    size = min(len(values), _SAMPLED_ROOTS * math.isqrt(len(values)))
+    return values[np.random.default_rng(0).choice(len(values), size, replace=False)]
 
 
 def chosen(labels: Labels, names: tuple[Hashable, ...] | None, n_rows: int, notes: list[str]) -> list[Covariate]:

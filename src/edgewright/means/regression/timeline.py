@@ -74,9 +74,8 @@ class Timeline:
         rows = np.lexsort((origin.positions, *[times] * self.sorts, subjects))
         times, subjects, steps = times[rows], subjects[rows], np.diff(times[rows])
         follows = (np.diff(subjects) == 0) & ((steps >= 0) & (steps < _LONG_BREAK) if dated else True)
-        if not dated and np.count_nonzero(steps == 1) > _MOSTLY * len(
-            steps
-        ):  # A frame's index shows where rows were taken out.
+        # A frame's index shows where rows were taken out.
+        if not dated and np.count_nonzero(steps == 1) > _MOSTLY * len(steps):
             follows &= steps == 1
         # An empty row is a break too, unless the subjects take turns.
         if not self.sorts and np.count_nonzero(np.diff(subjects[np.argsort(rows)])) <= subjects.max():
