@@ -26,9 +26,10 @@ from edgewright.data.edge_rules import EdgeRules
 from edgewright.data.labels import IDENTIFIERS, label_name
 from edgewright.data.limits import check_size
 from edgewright.data.profile import Profile, median_and_spread
-from edgewright.data.samples import Covariance, Data, Origin, Samples, resample
+from edgewright.data.samples import Covariance, Data, Origin, Samples, keep_columns, resample
 from edgewright.data.screening import Screening, cube_root_variance
 from edgewright.data.times import times_in
+from edgewright.data.words import place_of
 from edgewright.errors import CollapseError, IdenticalColumnsError, InputError, NoSolutionError, SettingError, listing
 from edgewright.numerics import kernels
 from edgewright.numerics.arrays import Flags, Floats, Indices, Nodes, pair_count, pair_index, working_set
@@ -123,6 +124,7 @@ __all__ = [
     "is_tunable",
     "iterates",
     "joint_terms",
+    "keep_columns",
     "kernels",
     "label_name",
     "line_search",
@@ -133,6 +135,7 @@ __all__ = [
     "pair_count",
     "pair_index",
     "pilot",
+    "place_of",
     "refusal_of",
     "resample",
     "reweight",

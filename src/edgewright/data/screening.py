@@ -21,6 +21,8 @@ _TUKEYS_FENCE = 1.5
 #: The central rows lack a long tail too, so they are asked for this share of the skewness.
 _SKEW_LEFT = 0.5
 _COLUMNS_AT_ONCE = 8
+#: Among fewer skewed columns, an ordinary row can be far out in most.
+_FEWEST_COLUMNS = 8
 #: A ridge that lets a scatter of few rows be inverted, and the rows that give a spread to about 5%.
 _RIDGE, _SAMPLED_ROWS = 1e-3, 500
 
@@ -141,7 +143,7 @@ class Screening:
             for rows in row_blocks(*self.values.shape)
         )
         shifted = np.concatenate([(block > _ABOVE).mean(axis=1) > 1 / 2 for block in blocks])
-        return np.flatnonzero(self.central_rows & ~(shifted & (len(columns.centre) >= _COLUMNS_AT_ONCE)))
+        return np.flatnonzero(self.central_rows & ~(shifted & (len(columns.centre) >= _FEWEST_COLUMNS)))
 
     @cached_property
     def _each_half(self) -> list["Screening"]:

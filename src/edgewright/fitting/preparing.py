@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from edgewright.core.context import Context
-from edgewright.core.design import DesignedMean, Preview
+from edgewright.core.design import Design, DesignedMean, Preview
 from edgewright.core.guards import array_from, fault, object_from
 from edgewright.core.mean import Mean
 from edgewright.core.penalty import joint_terms
@@ -42,8 +42,8 @@ def prepare(tables: Tables, plan: Plan) -> Prepared:
     # Resampled rows bring their design with them.
     if isinstance(mean, DesignedMean) and not any(map(_design_of, given)):
         given = [_designed(mean, plan, notes, *each) for each in zip(tables, given, scales, groups, strict=True)]
-        nodes = groups[0].nodes
-        if (kept := np.flatnonzero([all(node in each.nodes for each in given) for node in nodes])).size < len(nodes):
+        nodes, common = groups[0].nodes, set.intersection(*(set(each.nodes) for each in given))
+        if (kept := np.flatnonzero([node in common for node in nodes])).size < len(nodes):
             if len(kept) < 2:
                 raise InputError(" ".join([*notes, "Fewer than 2 nodes are left."]))
             rest = prepare({k: attrs.evolve(t, data=keep_columns(t.data, kept)) for k, t in tables.items()}, plan)
@@ -61,8 +61,8 @@ def prepare(tables: Tables, plan: Plan) -> Prepared:
     )
 
 
-def _design_of(data: Data) -> object:
-    return isinstance(data, Samples) and data.origin.design
+def _design_of(data: Data) -> Design | None:
+    return data.origin.design if isinstance(data, Samples) else None
 
 
 def _designed(
@@ -82,7 +82,7 @@ def _designed(
 def _beneath_the_mean(given: Sequence[Data], scales: list[Scale], plan: Plan) -> list[Scale]:
     """The curves come before the mean, and the units are those of what the mean leaves."""
     scales = [
-        Scale(scale.units, data.origin.design.curves) if isinstance(data, Samples) and data.origin.design else scale
+        Scale(scale.units, design.curves) if (design := _design_of(data)) else scale
         for data, scale in zip(given, scales, strict=True)
     ]
     if any(scale.units is None for scale in scales):

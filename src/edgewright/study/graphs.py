@@ -82,8 +82,7 @@ def shared(nodes: int, groups: int, rng: np.random.Generator, edges: int = 75, p
         values[chosen] = rng.choice([-1, 1], edges) * rng.uniform(0.2, 1.0, edges)
         matrix = Precision().matrix(values, nodes)
         matrix += (0.2 - np.linalg.eigvalsh(matrix)[0]) * np.eye(nodes)
-        spreads = np.sqrt(np.linalg.inv(matrix).diagonal())
-        matrices.append(matrix * np.outer(spreads, spreads))
+        matrices.append(with_unit_variances(matrix))
     return matrices
 
 
@@ -109,6 +108,11 @@ def faint(nodes: int, rng: np.random.Generator, pattern: str = "random", least: 
     values = edges * rng.choice([-1, 1], len(edges)) * rng.uniform(0.5, 1.0, len(edges))
     matrix = Precision().matrix(np.r_[values, np.zeros(nodes)], nodes)
     return np.asarray(np.eye(nodes) + matrix * (1 - least) / (-np.linalg.eigvalsh(matrix)[0] or 1.0))
+
+
+def with_unit_variances(precision: Floats) -> Floats:
+    spreads = np.sqrt(np.linalg.inv(precision).diagonal())
+    return np.asarray(precision * np.outer(spreads, spreads))
 
 
 def _weighted(edges: Flags, nodes: int, rng: np.random.Generator) -> Floats:

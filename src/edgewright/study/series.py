@@ -9,7 +9,7 @@ import numpy as np
 from edgewright.errors import unknown
 from edgewright.numerics.arrays import Floats
 from edgewright.settings import check_number
-from edgewright.study.graphs import signed
+from edgewright.study.graphs import signed, with_unit_variances
 from edgewright.study.world import World
 
 REGISTERED = "series", "subjects"
@@ -46,9 +46,7 @@ def panel(truth: Floats, rows: int, memory: float) -> World:
 
 def _graph(nodes: int, rng: np.random.Generator) -> Floats:
     check_number("nodes", nodes, low=4, whole=True)
-    matrix = signed(nodes, rng, 3 / nodes)
-    spreads = np.sqrt(np.linalg.inv(matrix).diagonal())
-    return np.asarray(matrix * np.outer(spreads, spreads))
+    return with_unit_variances(signed(nodes, rng, 3 / nodes))
 
 
 def driven(truth: Floats, process: Process) -> World:

@@ -1,11 +1,12 @@
 """The rows that the loop gets, with their regression."""
 
 import math
+from typing import cast
 
 import attrs
 import numpy as np
 
-from edgewright.extend import Flags, Floats, Indices, InputError, Preview, Samples, Scale, listing
+from edgewright.extend import Flags, Floats, Indices, InputError, Preview, Samples, Scale, keep_columns, listing
 from edgewright.means.regression.coding import Covariate
 from edgewright.means.regression.design import Regression
 from edgewright.means.regression.filters import filtered, usual_lags
@@ -47,11 +48,11 @@ class Setup:
 
 def without(preview: Preview, lost: Flags, cause: str) -> Samples:
     """The answer that has some columns left out of the fit."""
-    given, kept = preview.given, np.flatnonzero(~lost)
+    given = preview.given
     preview.notes.append(
         f"The columns {listing(given.nodes[k] for k in np.flatnonzero(lost))} {cause}, so they are left out."
     )
-    return Samples(given.values[:, kept], tuple(given.nodes[k] for k in kept), given.origin)
+    return cast(Samples, keep_columns(given, np.flatnonzero(~lost)))
 
 
 def of_covariates(setup: Setup, first: Static | None) -> Samples:
@@ -106,7 +107,7 @@ def of_series(setup: Setup, timeline: Timeline) -> Samples:
 
 def _sticky(values: Floats, order: Order) -> Flags:
     """A value that is mostly carried forward is as good as discrete: its few changes are no outliers."""
-    changes = np.diff(values, axis=0)[order.age[1:] > 0]
+    changes = order.changes(values)
     return np.asarray(2 * np.count_nonzero(changes == 0, axis=0) > np.count_nonzero(~np.isnan(changes), axis=0))
 
 

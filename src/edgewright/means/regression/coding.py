@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edgewright.extend import IDENTIFIERS, Floats, Indices, InputError, label_name, listing, times_in
+from edgewright.extend import IDENTIFIERS, Floats, Indices, InputError, label_name, listing, place_of, times_in
 
 Labels = Mapping[Hashable, NDArray[Any]]
 #: What `Origin.labels` calls a frame's index that has no name.
@@ -62,8 +62,7 @@ class Covariate:
 
 
 def named(labels: Labels, name: Hashable) -> NDArray[Any] | None:
-    alike = (values for key, values in labels.items() if str(key).casefold() == str(name).casefold())
-    return labels[name] if name in labels else next(alike, None)
+    return None if (place := place_of(name, keys := tuple(labels))) is None else labels[keys[place]]
 
 
 def levels_of(labels: NDArray[Any]) -> tuple[Indices, NDArray[np.str_]]:

@@ -41,7 +41,7 @@ def needed_curves(samples: Samples, scale: Scale, shared: Shared, order: Order) 
     }
     if order.age.any():
         # The ranks of a running total are only a clock.
-        steps = np.sign(np.diff(values, axis=0)[order.age[1:] > 0])
+        steps = np.sign(order.changes(values))
         straight |= set(columns[np.abs(np.nansum(steps, axis=0)) > _ONE_WAY * np.nansum(steps**2, axis=0)])
     return {k: curve for k, curve in scale.curves.items() if k not in straight}
 

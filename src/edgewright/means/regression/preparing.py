@@ -79,7 +79,7 @@ def _terms(covariates: list[Covariate], samples: Samples, order: Order | None = 
     labels, n = samples.origin.labels, samples.n_samples
 
     def steady(each: Covariate) -> bool:
-        changes = order is not None and np.diff(each.codes(labels, n)[order.rows])[order.age[1:] > 0].any()
+        changes = order is not None and order.changes(each.codes(labels, n)[order.rows]).any()
         return len(each.centre) > _MOST_LAGGED_LEVELS or not changes
 
     if (absorbed := next((each for each in covariates if each.levels is not None and steady(each)), None)) is None:

@@ -111,7 +111,7 @@ class Study:
         # A covariate's earlier values belong with the lags, and so they are no part of the static mean.
         now = attrs.evolve(terms, carried=0).in_time(self.covariates, self.order)
         static = (Projection(now, self.weights) if terms.carried else projection).coefficients(cleaned)
-        if np.diff(now.codes)[self.order.age[1:] > 0].any():
+        if self.order.changes(now.codes).any():
             # Levels that are scattered over a series show far better in its innovations (Cochrane and Orcutt, 1949).
             levels = Projection(attrs.evolve(now, dense=now.dense[:, :0]), self.weights)
             for _ in range(_ROUNDS):

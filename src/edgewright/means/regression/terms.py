@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edgewright.extend import Floats, Mean, Origin, Samples
+from edgewright.extend import Floats, Mean, Samples
 from edgewright.means.regression.coding import Covariate
 from edgewright.means.regression.shared import Shared
 from edgewright.means.regression.timeline import Order
@@ -35,14 +35,10 @@ class Terms:
     def of_labels(self, samples: Samples, also: Mean) -> Shared:
         """The covariates alone, in the table's order. A missing number counts as the mean."""
         labels, n = samples.origin.labels, samples.n_samples
-        dense = np.hstack([self.numbers(samples.origin), also.regressors(samples)])
+        dense = np.hstack([*(each.columns(labels, n) for each in self.covariates), also.regressors(samples)])
         if self.absorbed is None:
             return Shared(np.zeros(n, int), 1, np.nan_to_num(dense))
         return Shared(self.absorbed.codes(labels, n), len(self.absorbed.centre), np.nan_to_num(dense))
-
-    def numbers(self, origin: Origin) -> Floats:
-        n = len(origin.positions)
-        return np.hstack([np.empty((n, 0)), *(each.columns(origin.labels, n) for each in self.covariates)])
 
     def in_time(self, covariates: Shared, order: Order) -> Shared:
         """All the regressors, from those of `of_labels` in the order of time."""

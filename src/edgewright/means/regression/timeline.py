@@ -2,9 +2,11 @@
 
 import itertools
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from edgewright.extend import IDENTIFIERS, Flags, Floats, Indices, Origin, label_name, times_in
 from edgewright.means.regression.coding import INDEX, Labels, categories, levels_of, named
@@ -32,6 +34,10 @@ class Order:
     @classmethod
     def independent(cls, n_rows: int) -> "Order":
         return cls(np.arange(n_rows), np.zeros(n_rows, int), np.zeros(n_rows))
+
+    def changes(self, values: NDArray[Any]) -> NDArray[Any]:
+        """From each row to the next in its stretch."""
+        return np.diff(values, axis=0)[self.age[1:] > 0]
 
     def earlier(self, values: Floats, lag: int) -> Floats:
         """What stood so many rows before, or 0."""
